@@ -1,0 +1,1 @@
+"""The reading state, the beam search, and the dynamic vocabulary with its normaliser."""

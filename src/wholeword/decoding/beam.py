@@ -1,0 +1,124 @@
+"""The one beam search: for training, prediction, sampling and the toy task.
+
+Only prefixes of equal length compete. A finished word is set aside and frees its place, so no word is pruned for
+being long. A prefix is dropped once `width` finished words score better than it does, which under the likelihood
+loses nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from wholeword.network.ops import IMPOSSIBLE, NUMPY
+from wholeword.network.scorers import LIKELIHOOD, Steering
+from wholeword.network.speller import Speller
+from wholeword.text.alphabet import END, Cursor, Ints, Spelling, pad
+
+# (owners [rows], symbols so far [rows, depth]) -> [rows, symbols], added to the scores for one step's choice only
+Nudge = Callable[[Ints, Ints], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Step:
+    """The prefixes and finished words that were chosen at one depth."""
+
+    owners: Ints  # [rows]
+    symbols: Ints  # [rows, depth]
+    scores: np.ndarray  # [rows]
+
+
+@dataclass(frozen=True)
+class Found:
+    words: list[list[Spelling]]  # for each context, best first, ending in END
+    steps: list[Step]
+
+
+def search(
+    speller: Speller,
+    states: np.ndarray,
+    prefixes: list[Spelling],
+    width: int,
+    steering: Steering = LIKELIHOOD,
+    views: Ints | None = None,
+    nudge: Nudge | None = None,
+) -> Found:
+    """Up to `width` words for each context in `states` [contexts, reader_width], each from its own prefix."""
+    alphabet, contexts = speller.alphabet, len(states)
+    views = np.zeros(contexts, np.int64) if views is None else views
+    typed, typed_lengths = pad(prefixes)
+    drive = speller.drive(states)
+    hidden, cell = speller.start(drive)
+    cursor = Cursor.start(contexts)
+    owners = np.arange(contexts)  # [rows], always sorted
+    symbols = np.zeros((contexts, 0), np.int64)
+    totals = np.zeros(contexts, np.float32)
+    best_finished = np.full((contexts, width), -np.inf, np.float32)  # ascending
+    steps = []
+
+    while len(owners):
+        depth = symbols.shape[1]
+        logits = speller.logits(hidden, cursor, views[owners])  # [rows, symbols]
+        extended = totals[:, None] + steering.gains(NUMPY, logits, NUMPY.log_softmax(logits))
+        extended[logits < IMPOSSIBLE / 2] = -np.inf
+        forced = np.flatnonzero(typed_lengths[owners] > depth)
+        if len(forced):
+            others = np.arange(alphabet.size) != typed[owners[forced], depth, None]
+            extended[forced] = np.where(others, -np.inf, extended[forced])
+
+        rows, symbol = _best(extended + nudge(owners, symbols) if nudge else extended, owners, width)
+        owners, totals = owners[rows], extended[rows, symbol]
+        symbols = np.column_stack([symbols[rows], symbol])
+        scores = totals / (depth + 1) if steering.mean else totals
+        steps.append(Step(owners, symbols, scores))
+
+        ended = symbol == END
+        if ended.any():
+            fresh = np.full_like(best_finished, -np.inf)
+            fresh[owners[ended], _places(owners[ended])] = scores[ended]
+            best_finished = np.sort(np.hstack([best_finished, fresh]))[:, width:]
+        going = np.flatnonzero(~ended & (scores > best_finished[owners, 0]))
+        rows, symbol = rows[going], symbol[going]
+        owners, symbols, totals = owners[going], symbols[going], totals[going]
+        cursor = alphabet.advance(cursor[rows], symbol)
+        hidden, cell = speller.step(drive[owners], symbol, hidden[rows], cell[rows])
+
+    return Found(_finished(steps, contexts, width), steps)
+
+
+def sample(speller: Speller, states: np.ndarray, prefixes: list[Spelling], rng: np.random.Generator) -> list[Spelling]:
+    """One draw from the speller for each context: a beam of one, with Gumbel noise on each choice."""
+
+    def noise(owners: Ints, _: Ints) -> np.ndarray:
+        return rng.gumbel(size=(len(owners), speller.alphabet.size))
+
+    return [words[0] for words in search(speller, states, prefixes, 1, nudge=noise).words]
+
+
+def _places(owners: Ints) -> Ints:
+    """Each row's place among the rows of its owner."""
+    return np.arange(len(owners)) - np.searchsorted(owners, owners)
+
+
+def _best(scores: np.ndarray, owners: Ints, width: int) -> tuple[Ints, Ints]:
+    """The (row, symbol) of each owner's `width` highest finite scores."""
+    places = _places(owners)
+    first_rows = np.flatnonzero(places == 0)
+    grid = np.full((len(first_rows), places.max() + 1, scores.shape[1]), -np.inf, np.float32)
+    grid[np.cumsum(places == 0) - 1, places] = scores
+    flat = grid.reshape(len(grid), -1)  # [owners, places · symbols]
+    keep = min(width, flat.shape[1])
+    top = np.argpartition(flat, -keep)[:, -keep:]
+    group, rank = np.nonzero(np.take_along_axis(flat, top, 1) > -np.inf)
+    place, symbol = np.divmod(top[group, rank], scores.shape[1])
+    return first_rows[group] + place, symbol
+
+
+def _finished(steps: list[Step], contexts: int, width: int) -> list[list[Spelling]]:
+    ranked: list[list[tuple[float, Spelling]]] = [[] for _ in range(contexts)]
+    for step in steps:
+        ended = step.symbols[:, -1] == END
+        columns = step.owners[ended].tolist(), step.scores[ended].tolist(), step.symbols[ended].tolist()
+        for owner, score, spelling in zip(*columns, strict=True):
+            ranked[owner].append((-score, tuple(spelling)))
+    return [[spelling for _, spelling in sorted(words)[:width]] for words in ranked]

@@ -1,0 +1,33 @@
+"""The network's parts, bound to one set of weights."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from wholeword.network.ops import NUMPY, Ops, Weights
+from wholeword.network.reader import Reader
+from wholeword.network.speller import Speller
+from wholeword.settings import Settings
+from wholeword.text.counts import PrefixCounts
+from wholeword.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """The parts cache values derived from the weights, so new weights need a new Network."""
+
+    settings: Settings
+    vocabulary: Vocabulary
+    weights: Weights
+    ops: Ops = NUMPY
+    training_counts: PrefixCounts | None = None  # in place of the vocabulary's own
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.ops, self.weights, self.vocabulary)
+
+    @cached_property
+    def speller(self) -> Speller:
+        counts = None
+        if self.settings.has("counts"):
+            counts = self.training_counts or self.vocabulary.prefix_counts
+        return Speller(self.ops, self.weights, self.vocabulary.alphabet, counts)

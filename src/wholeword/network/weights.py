@@ -1,0 +1,103 @@
+"""The network's weights: their names, their shapes and their starting values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wholeword.network.scorers import EVIDENCE
+from wholeword.settings import Settings
+from wholeword.text.alphabet import SPACE, Alphabet
+from wholeword.text.counts import TABLES
+from wholeword.text.vocabulary import Vocabulary
+
+_NEAR_DISTANCES = 16
+_EVIDENCE_UNITS = 32
+
+
+@dataclass(frozen=True)
+class Start:
+    """A weight starts as `mean` plus Gaussian noise of this `spread`."""
+
+    shape: tuple[int, ...]
+    spread: float = 0.0
+    mean: float | np.ndarray = 0.0
+
+
+def _linear(inputs: int, outputs: int) -> Start:
+    return Start((inputs, outputs), (3 * inputs) ** -0.5)
+
+
+def speller_layout(settings: Settings, alphabet: Alphabet) -> dict[str, Start]:
+    """The speller and its word score, which need only a context vector of `reader_width`."""
+    width, context = settings.speller_width, settings.reader_width
+    rare = alphabet.is_capital | (np.arange(alphabet.size) < SPACE)
+    rare[0] = False
+    starts = {
+        "speller.symbols": Start((alphabet.folded_size + 1, settings.symbol_width), 0.9),
+        "speller.input": _linear(settings.symbol_width, 4 * width),
+        "speller.context": _linear(context, 4 * width),
+        "speller.hidden": _linear(width, 4 * width),
+        "speller.bias": Start((4 * width,)),
+        "speller.output": _linear(width, alphabet.folded_size),
+        "speller.capital": Start((width, 1)),
+        "speller.output_bias": Start((alphabet.size,), mean=-2.0 * rare),
+    }
+    if settings.has("crf") and settings.scorer == "hidden":
+        starts |= {"crf.query": Start((context, width)), "crf.query_bias": Start((width,))}
+    return starts
+
+
+def layout(settings: Settings, vocabulary: Vocabulary) -> dict[str, Start]:
+    word, state, key = settings.word_width, settings.reader_width, settings.key_width
+    starts = speller_layout(settings, vocabulary.alphabet) | {
+        "reader.affixes": Start((len(vocabulary.affixes) + 1, word), 0.1),
+        "reader.gain": Start((word,), mean=1.0),
+        "reader.input": Start((4 * state, word), (3 * state) ** -0.5),
+        "reader.hidden": Start((4 * state, state), (3 * state) ** -0.5),
+        "reader.bias": Start((4 * state,)),
+        "escape.query": Start((state,)),
+        "escape.bias": Start((1,), mean=-1.3),
+    }
+    if settings.has("lexicon"):
+        counts = np.array([vocabulary.counts[token] for token in vocabulary.lexicon])
+        starts |= {
+            "lexicon.rows": Start((len(counts) + 1, word), 0.1),
+            "lexicon.query": _linear(state, word),
+            "lexicon.bias": Start((len(counts),), mean=np.log(counts / counts.sum())),
+        }
+    if settings.has("recent"):
+        starts |= {
+            "recent.query": _linear(state, key),
+            "recent.query_bias": Start((key,)),
+            "recent.state_key": _linear(state, key),
+            "recent.word_key": _linear(word, key),
+            "recent.decay": Start((1,), mean=-0.5),
+            "recent.bias": Start((1,), mean=-5.0),
+            "recent.near": Start((_NEAR_DISTANCES,)),
+        }
+    if settings.has("counts"):
+        trust = np.tile([0.7] + [0.3] * (TABLES - 1), 2)  # most in the whole prefix
+        starts |= {
+            "counts.gates": Start((2 * TABLES,), mean=trust),
+            "counts.state_gates": Start((settings.speller_width, 2 * TABLES)),
+            "counts.amount_gates": Start((2 * TABLES, 2 * TABLES)),
+        }
+    if settings.has("crf") and settings.normaliser == "tail":
+        # The hidden-state score is itself zero at first; the others need a gain of zero.
+        starts |= {"crf.gain": Start((1,), mean=float(settings.scorer == "hidden")), "crf.offset": Start((1,))}
+    if settings.has("crf") and settings.method == "full":
+        starts |= {
+            "crf.evidence": Start((EVIDENCE, _EVIDENCE_UNITS), 0.5),
+            "crf.evidence_bias": Start((_EVIDENCE_UNITS,), 0.5),
+            "crf.evidence_output": Start((_EVIDENCE_UNITS,)),
+        }
+    return starts
+
+
+def draw(starts: dict[str, Start], seed: int) -> dict[str, np.ndarray]:
+    """Each weight has its own generator, so that switching a part off leaves the others' values alone."""
+    weights = {}
+    for name, start in starts.items():
+        noise = np.random.default_rng([seed, *name.encode()]).standard_normal(start.shape)
+        weights[name] = (start.mean + start.spread * noise).astype(np.float32)
+    return weights

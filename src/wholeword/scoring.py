@@ -1,0 +1,72 @@
+"""The bits of each word of a text, as a stream."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from wholeword.decoding.dynamic import Query, log_probs_of
+from wholeword.decoding.state import CHUNK, read, start_state
+from wholeword.errors import WholewordError
+from wholeword.network.network import Network
+from wholeword.text.tokens import is_blank, pieces, stream_units
+
+
+@dataclass(frozen=True)
+class WordScore:
+    word: str  # a word, a punctuation mark or a line end
+    bits: float  # with those of the spaces before it
+    line: int  # from 1
+    start: int  # offsets in the normalised text
+    end: int
+
+
+def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
+    if network.settings.normaliser == "beam":
+        raise WholewordError("this model is normalised over its beam alone and has no bits; train with normaliser tail")
+    return _rows(_unit_bits(network, stream_units(chunks), by_line))
+
+
+def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = CHUNK) -> Iterator[float]:
+    fresh = state = start_state(network)
+    tokens = iter(tokens)
+    while batch := list(islice(tokens, chunk)):
+        line_ends = [place + 1 for place, token in enumerate(batch) if by_line and token == "\n"]
+        queries: list[Query] = []
+        for end in sorted({*line_ends, len(batch)}):
+            state, contexts = read(network, state, batch[len(queries) : end])
+            queries += map(Query, contexts)
+            if end in line_ends:
+                state = fresh
+        yield from (-log_probs_of(network, queries, batch) / math.log(2)).tolist()
+
+
+def _unit_bits(network: Network, units: Iterable[str], by_line: bool) -> Iterator[tuple[str, float]]:
+    waiting: deque[tuple[str, int]] = deque()  # units that were read ahead, and their numbers of tokens
+
+    def tokens() -> Iterator[str]:
+        for unit in units:
+            parts = pieces(unit)
+            waiting.append((unit, len(parts)))
+            yield from parts
+
+    bits = token_bits(network, tokens(), by_line)
+    for first in bits:
+        unit, size = waiting.popleft()
+        yield unit, first + sum(islice(bits, size - 1))
+
+
+def _rows(scored: Iterable[tuple[str, float]]) -> Iterator[WordScore]:
+    """Spare white space is charged to the next row; at the end of the text it makes a row of its own."""
+    line, end, carried, blank = 1, 0, 0.0, ""
+    for unit, bits in scored:
+        end += len(unit)
+        carried += bits
+        blank = unit if unit != "\n" and is_blank(unit) else ""
+        if not blank:
+            word = unit.removeprefix(" ")
+            yield WordScore(word, carried, line, end - len(word), end)
+            line, carried = line + (word == "\n"), 0.0
+    if blank:
+        yield WordScore(blank, carried, line, end - 1, end)

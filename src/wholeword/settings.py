@@ -1,0 +1,53 @@
+"""What a model is made of. Checked once, and saved in the model file."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from wholeword.errors import WholewordError, check_range
+
+Method = Literal["full", "crf", "baseline"]
+Part = Literal["lexicon", "recent", "counts", "crf"]
+Scorer = Literal["hidden", "mean-score", "mean-prob", "mean-logprob"]
+Normaliser = Literal["beam", "tail"]
+
+MAX_BEAM = 256
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = "full"
+    without: tuple[Part, ...] = ()
+    scorer: Scorer = "hidden"
+    normaliser: Normaliser = "tail"
+    beam: int = 8
+    shortlist: int = 8  # lexicon and recent words that the CRF scores beside the beam's
+    window: int = 2048  # recent words held
+    word_width: int = 128
+    reader_width: int = 256
+    key_width: int = 64
+    symbol_width: int = 32
+    speller_width: int = 192
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, Method)
+        check_choice("scorer", self.scorer, Scorer)
+        check_choice("normaliser", self.normaliser, Normaliser)
+        for part in self.without:
+            check_choice("without", part, Part)
+        check_range("beam", self.beam, 1, MAX_BEAM)
+        if self.without and self.method != "full":
+            raise WholewordError(f"method {self.method} has no parts to remove; use --without with method full")
+        if self.normaliser == "beam" and self.method != "crf":
+            raise WholewordError(f"method {self.method} is always exact; use normaliser beam with method crf")
+        if self.scorer != "hidden" and not self.has("crf"):
+            raise WholewordError("this model has no CRF to use a scorer; leave --scorer out")
+
+    def has(self, part: Part) -> bool:
+        if self.method == "full":
+            return part not in self.without
+        return self.method == part
+
+
+def check_choice(name: str, value: str, choices: object) -> None:
+    if value not in get_args(choices):
+        raise WholewordError(f"{name} is {value!r}; choose one of {', '.join(get_args(choices))}")

@@ -1,0 +1,1 @@
+"""Files to tokens to symbols, and the counts taken over them."""

@@ -1,0 +1,90 @@
+"""What a model remembers of its training words: their counts, the lexicon, the alphabet and the affixes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wholeword.text.alphabet import Alphabet, Ints
+from wholeword.text.counts import PrefixCounts
+from wholeword.text.tokens import fold
+
+_LEXICON_WEIGHT = 0.3  # the speller is mostly asked for words outside the lexicon
+_MIN_LEXICON_COUNT = 3
+_MIN_AFFIX_COUNT = 6
+_MIN_CHARACTER_COUNT = 20
+_SUFFIXES = (1, 2, 3, 4)
+_PREFIXES = (2, 4, 6)
+AFFIX_SLOTS = 2 + len(_SUFFIXES) + len(_PREFIXES)
+
+
+def affixes_of(token: str) -> list[str]:
+    """What the reader sees of a token: its shape, its folded form, its last letters and its first."""
+    word = token.removeprefix(" ")
+    case = "0" if word.isdigit() else "A" if word.isupper() else "Aa" if word[:1].isupper() else "a"
+    folded = fold(word)
+    return [
+        f"#{case}{len(token) - len(word)}",
+        f"={folded}",
+        *(f">{folded[-length:]}" for length in _SUFFIXES if length < len(folded)),
+        *(f"<{folded[:length]}" for length in _PREFIXES if length < len(folded)),
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    counts: Mapping[str, int]  # every training token
+    lexicon: Sequence[str]  # sorted, so that the words with one prefix are one slice
+    affixes: Sequence[str]
+    alphabet: Alphabet
+
+    @classmethod
+    def build(cls, counts: Mapping[str, int], lexicon_size: int, affix_count: int) -> Self:
+        commonest = Counter(counts).most_common(lexicon_size)
+        lexicon = [word for word, count in commonest if count >= _MIN_LEXICON_COUNT]
+        lexicon = lexicon or [word for word, _ in commonest[:1]]
+        seen: Counter[str] = Counter()
+        for word, count in counts.items():
+            for affix in affixes_of(word):
+                seen[affix] += count
+        affixes = [affix for affix, count in seen.most_common(affix_count) if count >= _MIN_AFFIX_COUNT]
+        # In a short text a character is worth a symbol sooner.
+        min_count = min(_MIN_CHARACTER_COUNT, 1 + sum(counts.values()) // 10_000)
+        return cls(counts, sorted(lexicon), affixes, Alphabet.for_words(counts, min_count))
+
+    def lexicon_rows(self, tokens: Sequence[str]) -> Ints:
+        """Each token's place in the lexicon; for any other token, the place after the last."""
+        return np.array([self._lexicon_index.get(token, len(self.lexicon)) for token in tokens], np.int64)
+
+    def affix_rows(self, tokens: Sequence[str]) -> Ints:
+        """[tokens, AFFIX_SLOTS]; the row after the last affix fills the empty slots."""
+        index = self._affix_index
+        rows = [[index[affix] for affix in affixes_of(token) if affix in index] for token in tokens]
+        padded = [row + [len(index)] * (AFFIX_SLOTS - len(row)) for row in rows]
+        return np.array(padded, np.int64).reshape(-1, AFFIX_SLOTS)
+
+    def prefix_counts_for(self, views: NDArray[np.int64]) -> PrefixCounts:
+        """Prefix counts from other counts of the same words, given as [views, words]."""
+        words = list(self.counts)
+        damping = np.where(self.lexicon_rows(words) < len(self.lexicon), _LEXICON_WEIGHT, 1.0)
+        return PrefixCounts(self.alphabet, words, np.sqrt(views) * damping)
+
+    @cached_property
+    def prefix_counts(self) -> PrefixCounts:
+        return self.prefix_counts_for(np.array([list(self.counts.values())]))
+
+    @cached_property
+    def lexicon_affix_rows(self) -> Ints:
+        return self.affix_rows(self.lexicon)
+
+    @cached_property
+    def _lexicon_index(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.lexicon)}
+
+    @cached_property
+    def _affix_index(self) -> dict[str, int]:
+        return {affix: row for row, affix in enumerate(self.affixes)}

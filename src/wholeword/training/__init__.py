@@ -1,0 +1,1 @@
+"""Fitting the network to a text. The only part of the package that imports torch."""

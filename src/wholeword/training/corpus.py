@@ -1,0 +1,97 @@
+"""The training text as token numbers, with its validation text set aside."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from wholeword.errors import WholewordError
+from wholeword.text.alphabet import Ints
+from wholeword.text.tokens import is_word, pieces, stream_units
+
+PARTS = 8  # prefix counts for a token come from the other parts, or the speller would trust them blindly
+_VALID_TOKENS = 8000
+_VALID_SHARE = 0.05
+_VALID_PASSAGES = 4
+_SHORTEST_WITH_VALIDATION = 400  # tokens
+_LINE_SEARCH = 100  # tokens to look ahead for a line start
+
+Document = Iterable[str]  # a text, in chunks
+
+
+@dataclass(frozen=True)
+class Corpus:
+    words: list[str]  # each distinct token
+    ids: np.ndarray  # [tokens]
+    valid: list[list[str]]  # passages of tokens
+    held_out: Counter[str]  # those of them that were taken from the training text
+
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.words, np.bincount(self.ids).tolist(), strict=True))
+
+    def parts_of(self, positions: Ints) -> Ints:
+        return positions * PARTS // len(self.ids)
+
+    def counts_without_each_part(self) -> Ints:
+        """[PARTS, words]"""
+        bounds = -(-np.arange(1, PARTS) * len(self.ids) // PARTS)
+        inside = np.stack([np.bincount(part, minlength=len(self.words)) for part in np.split(self.ids, bounds)])
+        return np.asarray(inside.sum(0) - inside)
+
+
+def load_corpus(documents: Iterable[Document], valid_documents: Iterable[Document] | None = None) -> Corpus:
+    words, ids = _number(documents, "training")
+    if valid_documents is not None:
+        valid_words, valid_ids = _number(valid_documents, "validation")
+        spans = _passages(valid_words, valid_ids, _VALID_TOKENS)
+        return Corpus(words, ids, [[valid_words[i] for i in valid_ids[span]] for span in spans], Counter())
+    if len(ids) < _SHORTEST_WITH_VALIDATION:
+        return Corpus(words, ids, [], Counter())
+
+    spans = _passages(words, ids, min(_VALID_TOKENS, int(_VALID_SHARE * len(ids))))
+    valid = [[words[i] for i in ids[span]] for span in spans]
+    kept = np.ones(len(ids), bool)
+    for span in spans:
+        kept[span] = False
+    ids = ids[kept]
+    survives = np.bincount(ids, minlength=len(words)) > 0
+    renumbered = (np.cumsum(survives) - 1).astype(np.int32)[ids]
+    return Corpus([words[i] for i in np.flatnonzero(survives)], renumbered, valid, Counter(chain(*valid)))
+
+
+def next_line_start(words: list[str], ids: np.ndarray, position: int, reach: int = _LINE_SEARCH) -> int:
+    """The first line start at or soon after a position, else the position itself."""
+    for start in range(position, min(position + min(reach, _LINE_SEARCH), len(ids))):
+        if words[ids[start - 1]] == "\n":
+            return start
+    return position
+
+
+def _number(documents: Iterable[Document], role: str) -> tuple[list[str], np.ndarray]:
+    numbers: dict[str, int] = {}
+    ids = array("i", (numbers.setdefault(token, len(numbers)) for token in _tokens(documents)))
+    if not any(map(is_word, numbers)):
+        raise WholewordError(f"the {role} text has no words; give text that has some")
+    return list(numbers), np.frombuffer(ids, np.int32)
+
+
+def _tokens(documents: Iterable[Document]) -> Iterator[str]:
+    for document in documents:
+        unit = "\n"
+        for unit in stream_units(document):
+            yield from pieces(unit)
+        if unit != "\n":
+            yield "\n"
+
+
+def _passages(words: list[str], ids: np.ndarray, total: int) -> list[slice]:
+    """Evenly spaced passages of about `total` tokens in all."""
+    if len(ids) <= total:
+        return [slice(0, len(ids))]
+    length, stride = total // _VALID_PASSAGES, len(ids) // _VALID_PASSAGES
+    spare = (stride - length) // 2
+    starts = [next_line_start(words, ids, index * stride + spare, spare) for index in range(_VALID_PASSAGES)]
+    return [slice(start, start + length) for start in starts]

@@ -1,0 +1,183 @@
+"""The two stages of training: the likelihood of the base weights, then the CRF."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from wholeword.network.network import Network
+from wholeword.network.ops import NUMPY
+from wholeword.network.weights import draw, layout
+from wholeword.progress import Progress, Report
+from wholeword.scoring import token_bits
+from wholeword.settings import Settings
+from wholeword.text.vocabulary import Vocabulary
+from wholeword.training.batches import batches
+from wholeword.training.corpus import Corpus
+from wholeword.training.crf import CrfLoss
+from wholeword.training.likelihood import Streams
+from wholeword.training.optimiser import Optimiser
+from wholeword.training.recipe import Recipe
+from wholeword.training.torch_ops import TorchOps
+
+Arrays = dict[str, np.ndarray]
+
+_CHECKS = 10  # validations in a run that does not stop early
+_PATIENCE = 2  # validations without a gain before it does
+_FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
+_CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A stage ends at `deadline` or after `steps`, whichever comes first."""
+
+    deadline: float = math.inf
+    steps: float = math.inf
+
+
+class Trainer:
+    def __init__(
+        self,
+        corpus: Corpus,
+        settings: Settings,
+        recipe: Recipe,
+        seed: int,
+        device: torch.device,
+        report: Report | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.corpus, self.settings, self.recipe = corpus, settings, recipe
+        self.seed, self.device, self.report, self.clock = seed, device, report, clock
+        lexicon_size = recipe.lexicon_size if settings.has("lexicon") else 0
+        self.vocabulary = Vocabulary.build(corpus.counts(), lexicon_size, recipe.affix_count)
+        self.counts = None
+        if settings.has("counts"):
+            self.counts = self.vocabulary.prefix_counts_for(corpus.counts_without_each_part())
+        self.streams = Streams(self.vocabulary, recipe.window)
+        self.rng = np.random.default_rng(seed)
+        self.batches = batches(corpus, recipe, self.rng)
+        self.batch_size = recipe.streams * recipe.steps
+        self.steps = 0
+        self.valid_bits: float | None = None  # of the base weights, per character
+        self._deadline = math.inf
+
+    def run(self, deadline: float | None = None, epochs: float | None = None) -> Network:
+        """Train until a time on the clock, or for exactly some epochs."""
+        share = self.recipe.crf_share if self.settings.has("crf") else 0.0
+        began = self.clock()
+        if deadline is None:
+            assert epochs is not None
+            steps = math.ceil(epochs * len(self.corpus.ids) / self.batch_size)
+            crf_steps = math.ceil(steps * share / (1 if self.recipe.crf_trains_network else _CRF_STEP_COST))
+            steps -= crf_steps if self.recipe.crf_trains_network else 0
+            weights = self.fit_base(Budget(steps=steps), stop_early=False)
+            crf_budget = Budget(steps=crf_steps)
+        else:
+            self._deadline = deadline
+            steps = max(_FEWEST_STEPS, math.ceil(self.recipe.max_epochs * len(self.corpus.ids) / self.batch_size))
+            weights = self.fit_base(Budget(deadline - share * (deadline - began), steps), stop_early=True)
+            now = self.clock()
+            crf_budget = Budget(min(deadline, now + (now - began) * share / (1 - share)))
+        if share:
+            weights = self.fit_crf(weights, crf_budget)
+        return self.finished(weights)
+
+    def fit_base(self, budget: Budget, stop_early: bool) -> Arrays:
+        """The best averaged weights that validation saw."""
+        recipe, ops = self.recipe, TorchOps(self.device, self.recipe.dropout, self.seed)
+        best = draw(layout(self.settings, self.vocabulary), self.seed)
+        trained = [name for name in best if not name.startswith("crf.")]
+        optimiser = Optimiser(ops, best, trained, recipe.rate, recipe.decay, recipe.averaging)
+        began = self.clock()
+        self._validate(best)  # also builds the counts, and tells how long the last validation will take
+        budget = replace(budget, deadline=budget.deadline - (self.clock() - began) / 2)
+        checks, stale = 1, 0
+        with tuned_for_training():
+            for progress in self._schedule(budget, "words"):
+                network = Network(self.settings, self.vocabulary, optimiser.weights, ops, self.counts)
+                reading = self.streams.read(network, next(self.batches))
+                optimiser.step(-self.streams.log_probs(network, reading).mean(), progress)
+                if progress * _CHECKS >= checks:
+                    checks = int(progress * _CHECKS) + 1
+                    weights = optimiser.averaged()
+                    best, stale = (weights, 0) if self._validate(weights) else (best, stale + 1)
+                    if stop_early and stale >= _PATIENCE:
+                        return best
+        weights = optimiser.averaged()
+        return weights if self._validate(weights) else best
+
+    def fit_crf(self, weights: Arrays, budget: Budget, loss_type: type[CrfLoss] = CrfLoss) -> Arrays:
+        recipe = self.recipe
+        ops = TorchOps(self.device, recipe.dropout if recipe.crf_trains_network else 0.0, self.seed)
+        trained = [name for name in weights if recipe.crf_trains_network or name.startswith("crf.")]
+        optimiser = Optimiser(ops, weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
+        crf_loss = loss_type(recipe, self.streams.words, self.rng)
+        with tuned_for_training():
+            for progress in self._schedule(budget, "crf"):
+                network = Network(self.settings, self.vocabulary, optimiser.weights, ops, self.counts)
+                searcher = replace(network, weights=optimiser.current(), ops=NUMPY)
+                reading = self.streams.read(network, next(self.batches))
+                loss = crf_loss(network, searcher, reading)
+                if loss is not None and recipe.base_weight:
+                    loss = loss - recipe.base_weight * self.streams.log_probs(network, reading).mean()
+                if loss is not None and loss.requires_grad:
+                    optimiser.step(loss, progress)
+        return optimiser.averaged()
+
+    def finished(self, weights: Arrays) -> Network:
+        """The network for use. Words of the held-out text rejoin the counts, so that none of the text is lost."""
+        vocabulary = self.vocabulary
+        if self.corpus.held_out:
+            vocabulary = replace(vocabulary, counts=Counter(vocabulary.counts) + self.corpus.held_out)
+        return Network(self.settings, vocabulary, weights)
+
+    def _schedule(self, budget: Budget, stage: str) -> Iterator[float]:
+        """Yields the stage's progress, from 0 towards 1, once for each step; and at least once."""
+        began, steps, progress = self.clock(), 0, 0.0
+        while progress < 1:
+            yield progress
+            steps += 1
+            self.steps += 1
+            now = self.clock()
+            progress = max(steps / max(budget.steps, 1), (now - began) / max(budget.deadline - began, 1e-9))
+            if self.report:
+                left = (now - began) * (1 / min(max(progress, 1e-9), 1) - 1)
+                if stage == "words" and self.settings.has("crf"):
+                    left += (now - began + left) * self.recipe.crf_share / (1 - self.recipe.crf_share)
+                left = max(0.0, min(left, self._deadline - now))
+                self.report(Progress(stage, left, self.steps * self.batch_size, self.valid_bits))
+
+    def _validate(self, weights: Arrays) -> bool:
+        """Whether these are the best weights so far. With no validation text, the latest always are."""
+        if not self.corpus.valid:
+            return True
+        settings = self.settings if self.settings.method == "full" else _as_baseline(self.settings)
+        network = Network(settings, self.vocabulary, weights)
+        bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
+        bits /= sum(len(token) for passage in self.corpus.valid for token in passage)
+        if self.valid_bits is not None and not bits < self.valid_bits:
+            return False
+        self.valid_bits = bits
+        return True
+
+
+def _as_baseline(settings: Settings) -> Settings:
+    return replace(settings, method="baseline", scorer="hidden", normaliser="tail")
+
+
+@contextmanager
+def tuned_for_training() -> Iterator[None]:
+    """Flush denormals, which slow a CPU tenfold, and keep NumPy's threads from fighting torch's."""
+    torch.set_flush_denormal(True)
+    try:
+        with threadpool_limits(1, user_api="blas"):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
