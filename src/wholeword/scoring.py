@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from wholeword.decoding.dynamic import Query, log_probs_of
+from wholeword.decoding.dynamic import Query, rescored_for, true_log_probs
 from wholeword.decoding.state import CHUNK, read, start_state
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
@@ -39,7 +39,8 @@ def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, c
             queries += map(Query, contexts)
             if end in line_ends:
                 state = fresh
-        yield from (-log_probs_of(network, queries, batch) / math.log(2)).tolist()
+        log_probs = true_log_probs(network, queries, rescored_for(network, queries), batch)
+        yield from (-log_probs / math.log(2)).tolist()
 
 
 def _unit_bits(network: Network, units: Iterable[str], by_line: bool) -> Iterator[tuple[str, float]]:

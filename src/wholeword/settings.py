@@ -11,6 +11,9 @@ Scorer = Literal["hidden", "mean-score", "mean-prob", "mean-logprob"]
 Normaliser = Literal["beam", "tail"]
 
 MAX_BEAM = 256
+MAX_SEED = 2**32 - 1
+DEFAULT_MINUTES = 10
+DEFAULT_MAX_WORDS = 2000  # for the ranking measures, which take a search for each letter
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Settings:
     reader_width: int = 256
     key_width: int = 64
     symbol_width: int = 32
-    speller_width: int = 192
+    speller_width: int = 128
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, Method)

@@ -107,10 +107,15 @@ def _best(scores: np.ndarray, owners: Ints, width: int) -> tuple[Ints, Ints]:
     grid = np.full((len(first_rows), places.max() + 1, scores.shape[1]), -np.inf, np.float32)
     grid[np.cumsum(places == 0) - 1, places] = scores
     flat = grid.reshape(len(grid), -1)  # [owners, places · symbols]
-    keep = min(width, flat.shape[1])
-    top = np.argpartition(flat, -keep)[:, -keep:]
-    group, rank = np.nonzero(np.take_along_axis(flat, top, 1) > -np.inf)
-    place, symbol = np.divmod(top[group, rank], scores.shape[1])
+    # Repeated argmax is several times faster than argpartition at these sizes, and breaks ties the same way always.
+    groups = np.arange(len(flat))
+    top = np.full((len(flat), width), -1)
+    for rank in range(width):
+        best = flat.argmax(1)
+        top[:, rank] = np.where(flat[groups, best] > -np.inf, best, -1)
+        flat[groups, best] = -np.inf
+    group, ranks = np.nonzero(top >= 0)
+    place, symbol = np.divmod(top[group, ranks], scores.shape[1])
     return first_rows[group] + place, symbol
 
 

@@ -24,15 +24,15 @@ class Source:
         return float(self.shares[row]) if row < len(self.words) and self.words[row] == word else 0.0
 
     def total(self, prefix: str) -> float:
-        return float(self.shares[self._span(prefix)].sum())
+        return float(self.shares[self.span(prefix)].sum())
 
     def best(self, prefix: str, count: int) -> list[str]:
-        span = self._span(prefix)
+        span = self.span(prefix)
         shares = self.shares[span]
         rows = np.argpartition(-shares, count)[:count] if count < len(shares) else np.arange(len(shares))
         return [self.words[span.start + row] for row in rows[shares[rows] > 0].tolist()]
 
-    def _span(self, prefix: str) -> slice:
+    def span(self, prefix: str) -> slice:
         return slice(bisect_left(self.words, prefix), bisect_left(self.words, prefix + _LAST_CHARACTER * 2))
 
 
@@ -53,7 +53,11 @@ class Context:
 
 
 def contexts_for(
-    network: Network, states: np.ndarray, recent_logits: np.ndarray, recent_tokens: Sequence[str], view: int = 0
+    network: Network,
+    states: np.ndarray,
+    recent_logits: np.ndarray,
+    recent_tokens: Sequence[str],
+    view: int = 0,
 ) -> list[Context]:
     """A context for each of `states` [positions, reader_width], given `recent_logits` [positions, tokens]."""
     reader, lexicon = network.reader, network.vocabulary.lexicon

@@ -141,13 +141,11 @@ def weigh(
     return Weighed(log_probs, log_prefix, log_sources)
 
 
-def log_probs_of(network: Network, queries: Sequence[Query], words: Sequence[str]) -> np.ndarray:
-    """[queries]: the log probability of one word for each query."""
+def rescored_for(network: Network, queries: Sequence[Query]) -> list[list[str]]:
+    """C(h, p) for each query, with the model's own beam."""
     settings = network.settings
-    searched = [query for query in queries if is_rescored(settings, query)]
-    beams = iter(beam_words(network, searched, settings.beam))
-    rescored = [rescored_words(settings, q, next(beams) if is_rescored(settings, q) else []) for q in queries]
-    return np.asarray(true_log_probs(network, queries, rescored, words))
+    beams = iter(beam_words(network, [query for query in queries if is_rescored(settings, query)], settings.beam))
+    return [rescored_words(settings, query, next(beams)) if is_rescored(settings, query) else [] for query in queries]
 
 
 def true_log_probs(
@@ -182,7 +180,11 @@ def _corrections(network: Network, spelled: Spelled, states: Array, owners: np.n
 
 
 def _evidence(
-    queries: Sequence[Query], items: list[list[str]], shares: np.ndarray, log_base: np.ndarray, log_prefix: np.ndarray
+    queries: Sequence[Query],
+    items: list[list[str]],
+    shares: np.ndarray,
+    log_base: np.ndarray,
+    log_prefix: np.ndarray,
 ) -> np.ndarray:
     """[items, EVIDENCE]: what can be known only of a whole word, scaled to about ±1."""
     facts = []

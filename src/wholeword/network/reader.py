@@ -38,10 +38,12 @@ class Reader:
         weights = [self.weights[f"reader.{name}"] for name in ("input", "hidden", "bias")]
         return self.ops.lstm(embedded, hidden, cell, weights)
 
+    def lexicon_queries(self, states: Array) -> Array:
+        return _QUERY_SCALE * (states @ self.weights["lexicon.query"])
+
     def lexicon_logits(self, states: Array) -> Array:
         """[positions, reader_width] to [positions, lexicon]"""
-        query = _QUERY_SCALE * (states @ self.weights["lexicon.query"])
-        return query @ self._lexicon_embeddings.T + self.weights["lexicon.bias"]
+        return self.lexicon_queries(states) @ self.lexicon_embeddings.T + self.weights["lexicon.bias"]
 
     def escape_logits(self, states: Array) -> Array:
         return _QUERY_SCALE * (states @ self.weights["escape.query"]) + self.weights["escape.bias"]
@@ -64,5 +66,5 @@ class Reader:
         return query @ keys.swapaxes(-1, -2) + bias
 
     @cached_property
-    def _lexicon_embeddings(self) -> Array:
+    def lexicon_embeddings(self) -> Array:
         return self.embed_rows(self.vocabulary.lexicon_affix_rows, np.arange(len(self.vocabulary.lexicon)))

@@ -51,12 +51,10 @@ class Speller:
         hidden = ops.dropout(hidden)
         folded = hidden @ w["speller.output"]  # [rows, folded symbols]
         if self.counts is not None:
-            log_counts = self.counts.log_counts(cursor, views)  # [rows, tables, folded symbols]
-            evidence = np.concatenate([log_counts, log_counts > 0], axis=1)
-            amount = np.log1p(evidence @ np.ones(evidence.shape[-1], np.float32))  # [rows, 2 · tables]
+            evidence, amount = self.counts.evidence(cursor, views)
             gates = hidden @ w["counts.state_gates"] + ops.array(amount) @ w["counts.amount_gates"]
             gates = _GATE_SCALE * gates + w["counts.gates"]
-            folded = folded + (gates[:, :, None] * ops.array(evidence)).sum(1)
+            folded = folded + (gates[:, None] @ ops.array(evidence))[:, 0]
         logits = ops.concat([folded, hidden @ w["speller.capital"]], -1) @ self._unfold + w["speller.output_bias"]
         return logits + ops.array(~self.alphabet.allowed(cursor) * np.float32(IMPOSSIBLE))
 

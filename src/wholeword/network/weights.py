@@ -76,7 +76,7 @@ def layout(settings: Settings, vocabulary: Vocabulary) -> dict[str, Start]:
             "recent.near": Start((_NEAR_DISTANCES,)),
         }
     if settings.has("counts"):
-        trust = np.tile([0.7] + [0.3] * (TABLES - 1), 2)  # most in the whole prefix
+        trust = np.repeat([0.7] + [0.3] * (TABLES - 1), 2)  # most in the whole prefix
         starts |= {
             "counts.gates": Start((2 * TABLES,), mean=trust),
             "counts.state_gates": Start((settings.speller_width, 2 * TABLES)),
@@ -84,7 +84,10 @@ def layout(settings: Settings, vocabulary: Vocabulary) -> dict[str, Start]:
         }
     if settings.has("crf") and settings.normaliser == "tail":
         # The hidden-state score is itself zero at first; the others need a gain of zero.
-        starts |= {"crf.gain": Start((1,), mean=float(settings.scorer == "hidden")), "crf.offset": Start((1,))}
+        starts |= {
+            "crf.gain": Start((1,), mean=float(settings.scorer == "hidden")),
+            "crf.offset": Start((1,)),
+        }
     if settings.has("crf") and settings.method == "full":
         starts |= {
             "crf.evidence": Start((EVIDENCE, _EVIDENCE_UNITS), 0.5),

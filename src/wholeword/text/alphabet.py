@@ -163,11 +163,9 @@ class Alphabet:
         char = self.characters[symbol - SPACE]
         if is_blank(char):
             return {_Stage.START: _Stage.SPACED if char == " " else _Stage.DONE}
-        moves: dict[int, int]
-        if can_grow(char):
-            moves = dict.fromkeys(in_word, _Stage.WORD)
-        else:
-            moves = dict.fromkeys(opening, _Stage.SIGN)
+        moves: dict[int, int] = (
+            dict.fromkeys(in_word, _Stage.WORD) if can_grow(char) else dict.fromkeys(opening, _Stage.SIGN)
+        )
         if unicodedata.category(char).startswith("M"):
             moves[_Stage.SIGN] = _Stage.SIGN
         if char in APOSTROPHES:

@@ -51,15 +51,19 @@ class PrefixCounts:
             [np.log1p(np.bincount(place, view[owner])).astype(np.float32) for view in weights]
         )
 
-    def log_counts(self, cursor: Cursor, views: Ints) -> NDArray[np.float32]:
-        """[rows, tables, folded symbols]: log(1 + count) of each next symbol."""
-        keys = _keys(cursor).ravel()
-        first = np.searchsorted(self._entries, keys)
-        sizes = np.searchsorted(self._entries, keys | _SYMBOL_MASK, side="right") - first
-        entries = np.arange(sizes.sum()) + np.repeat(first - np.cumsum(sizes) + sizes, sizes)
-        cells = np.repeat(np.arange(len(keys)) * self._width, sizes) + self._symbols[entries]
-        if len(self._log_counts) > 1:
-            entries += np.repeat(np.repeat(views, TABLES) * len(self._entries), sizes)
-        dense = np.zeros(len(keys) * self._width, np.float32)
-        dense[cells] = self._log_counts.ravel()[entries]
-        return dense.reshape(-1, TABLES, self._width)
+    def evidence(self, cursor: Cursor, views: Ints) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """For each table, log(1 + count) and [count > 0] of every next symbol; and the log of their sums.
+
+        The shapes are [rows, 2 · tables, folded symbols] and [rows, 2 · tables].
+        """
+        asked, place = np.unique(_keys(cursor) | views[:, None].astype(np.uint64), return_inverse=True)
+        first = np.searchsorted(self._entries, asked & ~_SYMBOL_MASK)
+        sizes = np.searchsorted(self._entries, asked | _SYMBOL_MASK, side="right") - first
+        rows = np.repeat(np.arange(len(asked)), sizes)
+        entries = np.arange(len(rows)) + (first - np.cumsum(sizes) + sizes)[rows]
+        log_counts = self._log_counts[(asked & _SYMBOL_MASK).astype(np.int64)[rows], entries]
+        dense = np.zeros((len(asked), 2, self._width), np.float32)
+        dense[rows, 0, self._symbols[entries]] = log_counts
+        dense[:, 1] = dense[:, 0] > 0
+        amounts = np.log1p(dense.reshape(-1, self._width) @ np.ones(self._width, np.float32)).reshape(-1, 2)
+        return dense[place].reshape(-1, 2 * TABLES, self._width), amounts[place].reshape(-1, 2 * TABLES)

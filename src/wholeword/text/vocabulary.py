@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wholeword.text.alphabet import Alphabet, Ints
 from wholeword.text.counts import PrefixCounts
-from wholeword.text.tokens import fold
+from wholeword.text.tokens import cut, fold
 
 _LEXICON_WEIGHT = 0.3  # the speller is mostly asked for words outside the lexicon
 _MIN_LEXICON_COUNT = 3
@@ -67,6 +67,10 @@ class Vocabulary:
         padded = [row + [len(index)] * (AFFIX_SLOTS - len(row)) for row in rows]
         return np.array(padded, np.int64).reshape(-1, AFFIX_SLOTS)
 
+    def has_seen(self, word: str) -> bool:
+        """Whether the training text had this word, in any case."""
+        return all(fold(token) in self._folded_words for token in cut(word))
+
     def prefix_counts_for(self, views: NDArray[np.int64]) -> PrefixCounts:
         """Prefix counts from other counts of the same words, given as [views, words]."""
         words = list(self.counts)
@@ -80,6 +84,10 @@ class Vocabulary:
     @cached_property
     def lexicon_affix_rows(self) -> Ints:
         return self.affix_rows(self.lexicon)
+
+    @cached_property
+    def _folded_words(self) -> frozenset[str]:
+        return frozenset(fold(token.removeprefix(" ")) for token in self.counts)
 
     @cached_property
     def _lexicon_index(self) -> dict[str, int]:

@@ -13,7 +13,7 @@ from wholeword.text.alphabet import Ints
 from wholeword.text.tokens import is_word, pieces, stream_units
 
 PARTS = 8  # prefix counts for a token come from the other parts, or the speller would trust them blindly
-_VALID_TOKENS = 8000
+_VALID_TOKENS = 6000
 _VALID_SHARE = 0.05
 _VALID_PASSAGES = 4
 _SHORTEST_WITH_VALIDATION = 400  # tokens

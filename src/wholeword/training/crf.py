@@ -4,13 +4,15 @@ word loss     −s(w) + log Z
 prefix loss   the same at every depth of the search, over the beam's prefixes and the true one
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from wholeword.decoding.beam import Found
 from wholeword.decoding.context import contexts_for
 from wholeword.decoding.dynamic import Query, rescored_words, run_beam, steering_for, true_log_probs, words_of
 from wholeword.network.network import Network
-from wholeword.network.ops import IMPOSSIBLE, Array
+from wholeword.network.ops import IMPOSSIBLE, Array, Ops
 from wholeword.network.scorers import Steering
 from wholeword.network.speller import Speller
 from wholeword.text.alphabet import Ints, Spelling
@@ -85,9 +87,24 @@ class CrfLoss:
         return [Query(*pair) for pair in zip(contexts, prefixes, strict=True)]
 
 
-def rival_loss(speller: Speller, scores: Array, groups: list[list[int]]) -> Array:
-    """Σ over groups of −score(first) + log Σ exp score, where a group lists rows of `scores`."""
-    ops, widest = speller.ops, max(map(len, groups))
+def against_rivals(
+    contests: Iterable[tuple[int, Spelling, Iterable[Spelling]]],
+) -> tuple[Ints, list[Spelling], list[list[int]]]:
+    """Flatten (owner, truth, rivals) to owners, spellings and groups of rows. The truth is first, and counts once."""
+    owners: list[int] = []
+    spellings: list[Spelling] = []
+    groups = []
+    for owner, truth, rivals in contests:
+        group = [truth, *(rival for rival in rivals if rival != truth)]
+        groups.append(list(range(len(owners), len(owners) + len(group))))
+        owners += [owner] * len(group)
+        spellings += group
+    return np.array(owners), spellings, groups
+
+
+def rival_loss(ops: Ops, scores: Array, groups: list[list[int]]) -> Array:
+    """Σ over groups of −score(first) + log Σ exp score."""
+    widest = max(map(len, groups))
     cells = np.array([group + [-1] * (widest - len(group)) for group in groups])
     table = ops.take(scores, cells.clip(min=0)) + ops.array((cells < 0) * np.float32(IMPOSSIBLE))
     return -ops.log_softmax(table)[:, 0].sum()
@@ -97,17 +114,12 @@ def prefix_loss(
     speller: Speller, steering: Steering, states: Array, views: Ints, found: Found, truths: list[Spelling]
 ) -> Array:
     """Teach the search to keep the true prefix at each depth. The sum over depths, as a mean over words."""
-    owners: list[int] = []
-    spellings: list[Spelling] = []
-    groups = []
+    contests: list[tuple[int, Spelling, list[Spelling]]] = []
     for depth, step in enumerate(found.steps, 1):
-        rivals = {owner: [truth[:depth]] for owner, truth in enumerate(truths) if len(truth) >= depth}
-        for owner, spelling in zip(step.owners.tolist(), map(tuple, step.symbols.tolist()), strict=True):
-            if owner in rivals and spelling != rivals[owner][0]:
-                rivals[owner].append(spelling)
-        for owner, group in rivals.items():
-            groups.append(list(range(len(owners), len(owners) + len(group))))
-            owners += [owner] * len(group)
-            spellings += group
-    totals = steering.totals(speller.ops, speller.spell(states, np.array(owners), spellings, views))
-    return rival_loss(speller, totals, groups) / len(truths)
+        beams: dict[int, list[Spelling]] = {}
+        for owner, spelling in zip(step.owners.tolist(), step.symbols.tolist(), strict=True):
+            beams.setdefault(owner, []).append(tuple(spelling))
+        contests += [(i, truths[i][:depth], beam) for i, beam in beams.items() if len(truths[i]) >= depth]
+    owners, spellings, groups = against_rivals(contests)
+    totals = steering.totals(speller.ops, speller.spell(states, owners, spellings, views))
+    return rival_loss(speller.ops, totals, groups) / len(truths)

@@ -13,6 +13,7 @@ from wholeword.network.ops import IMPOSSIBLE, Array
 from wholeword.text.alphabet import Ints
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.batches import Batch
+from wholeword.training.torch_ops import log_partition
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,14 @@ class Streams:
         # Each true word's weight from the lexicon or, outside it, from the speller.
         total, true = escape, escape
         if lexicon_size:
-            logits = reader.lexicon_logits(states)
-            columns = ops.array(rows.clip(max=lexicon_size - 1))[:, None]
-            true = logits.gather(1, columns)[:, 0]
-            total = ops.logaddexp(total, true - ops.log_softmax(logits).gather(1, columns)[:, 0])
+            queries, table, bias = (
+                reader.lexicon_queries(states),
+                reader.lexicon_embeddings,
+                network.weights["lexicon.bias"],
+            )
+            rows = rows.clip(max=lexicon_size - 1)
+            true = (queries * ops.take(table, rows)).sum(-1) + ops.take(bias, rows)
+            total = ops.logaddexp(total, log_partition(queries, table, bias))
         if len(outside):
             spellings = [self._spellings[i] for i in ids[outside].tolist()]
             spelled = network.speller.spell(states, outside, spellings, reading.views.ravel())

@@ -9,7 +9,7 @@ from wholeword.settings import Settings
 class Recipe:
     lexicon_size: int = 4000
     affix_count: int = 8000
-    streams: int = 24
+    streams: int = 16
     steps: int = 32  # tokens of each stream in a batch
     passage: int = 2048  # tokens that a stream reads before it starts afresh somewhere else
     window: int = 512  # recent words in training; the model holds more in use
@@ -29,7 +29,7 @@ class Recipe:
 
 def sized_for(tokens: int, settings: Settings) -> tuple[Settings, Recipe]:
     """A short text gets a narrower network, smaller batches and more dropout."""
-    recipe = Recipe(streams=min(24, max(4, tokens // 8000)))
+    recipe = Recipe(streams=min(Recipe.streams, max(4, tokens // 8000)))
     if tokens < 400_000:
         recipe = replace(recipe, dropout=0.25, decay=0.1)
     if tokens < 40_000:

@@ -1,9 +1,12 @@
 """The network's operations on torch, with gradients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 from torch.nn import functional
 
 from wholeword.errors import WholewordError
@@ -19,6 +22,51 @@ def pick_device(name: str | None) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise WholewordError(f"device {name!r} is not available here; use cpu, or leave it out") from error
     return device
+
+
+@contextmanager
+def tuned_for_training() -> Iterator[None]:
+    """Flush denormals, which slow a CPU tenfold, and keep NumPy's threads from fighting torch's."""
+    torch.set_flush_denormal(True)
+    try:
+        with threadpool_limits(1, user_api="blas"):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+class _LogSumExp(torch.autograd.Function):
+    """One fused softmax serves both passes: several times faster than torch.logsumexp on a CPU."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Array) -> Array:
+        probs = x.softmax(-1)
+        ctx.save_for_backward(probs)
+        return x.amax(-1) - probs.amax(-1).log()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Array) -> Array:
+        return grad[..., None] * ctx.saved_tensors[0]
+
+
+class _LogPartition(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, queries: Array, rows: Array, bias: Array) -> Array:
+        logits = torch.addmm(bias, queries, rows.T)
+        top = logits.amax(-1)
+        probs = torch.softmax(logits, -1, out=logits)
+        ctx.save_for_backward(queries, rows, probs)
+        return top - probs.amax(-1).log()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Array) -> tuple[Array, Array, Array]:
+        queries, rows, probs = ctx.saved_tensors
+        return grad[:, None] * (probs @ rows), probs.T @ (grad[:, None] * queries), grad @ probs
+
+
+def log_partition(queries: Array, rows: Array, bias: Array) -> Array:
+    """logsumexp(queries @ rows.T + bias), with a single [queries, rows] array for both passes."""
+    return _LogPartition.apply(queries, rows, bias)  # type: ignore[no-untyped-call]
 
 
 class TorchOps(Ops):
@@ -49,9 +97,7 @@ class TorchOps(Ops):
         return torch.logaddexp(x, y)
 
     def logsumexp(self, x: Array) -> Array:
-        # The fused log_softmax is several times faster than torch.logsumexp, above all beside IMPOSSIBLE.
-        top = x.detach().max(-1, keepdim=True).indices
-        return (x.gather(-1, top) - x.log_softmax(-1).gather(-1, top))[..., 0]
+        return _LogSumExp.apply(x)  # type: ignore[no-untyped-call]
 
     def log_softmax(self, x: Array) -> Array:
         return x.log_softmax(-1)

@@ -4,12 +4,10 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
 from wholeword.network.network import Network
 from wholeword.network.ops import NUMPY
@@ -24,12 +22,13 @@ from wholeword.training.crf import CrfLoss
 from wholeword.training.likelihood import Streams
 from wholeword.training.optimiser import Optimiser
 from wholeword.training.recipe import Recipe
-from wholeword.training.torch_ops import TorchOps
+from wholeword.training.torch_ops import TorchOps, tuned_for_training
 
 Arrays = dict[str, np.ndarray]
 
-_CHECKS = 10  # validations in a run that does not stop early
-_PATIENCE = 2  # validations without a gain before it does
+_FIRST_CHECK = 0.05  # of the first stage; checks are also at least this far apart
+_CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to show progress
+_PATIENCE = 2  # checks without a gain before training stops
 _FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
 _CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
 
@@ -67,6 +66,7 @@ class Trainer:
         self.steps = 0
         self.valid_bits: float | None = None  # of the base weights, per character
         self._deadline = math.inf
+        self._check_seconds = 0.0
 
     def run(self, deadline: float | None = None, epochs: float | None = None) -> Network:
         """Train until a time on the clock, or for exactly some epochs."""
@@ -95,19 +95,19 @@ class Trainer:
         best = draw(layout(self.settings, self.vocabulary), self.seed)
         trained = [name for name in best if not name.startswith("crf.")]
         optimiser = Optimiser(ops, best, trained, recipe.rate, recipe.decay, recipe.averaging)
-        began = self.clock()
-        self._validate(best)  # also builds the counts, and tells how long the last validation will take
-        budget = replace(budget, deadline=budget.deadline - (self.clock() - began) / 2)
-        checks, stale = 1, 0
+        checked = checked_steps = stale = 0.0
+        checked_time = self.clock()
         with tuned_for_training():
             for progress in self._schedule(budget, "words"):
                 network = Network(self.settings, self.vocabulary, optimiser.weights, ops, self.counts)
                 reading = self.streams.read(network, next(self.batches))
                 optimiser.step(-self.streams.log_probs(network, reading).mean(), progress)
-                if progress * _CHECKS >= checks:
-                    checks = int(progress * _CHECKS) + 1
+                epoch_passed = (self.steps - checked_steps) * self.batch_size >= len(self.corpus.ids)
+                time_to_spare = stop_early and (self.clock() - checked_time) * _CHECK_TIME_SHARE > self._check_seconds
+                if checked + _FIRST_CHECK <= progress < 1 - _FIRST_CHECK and (epoch_passed or time_to_spare):
                     weights = optimiser.averaged()
                     best, stale = (weights, 0) if self._validate(weights) else (best, stale + 1)
+                    checked, checked_steps, checked_time = progress, self.steps, self.clock()
                     if stop_early and stale >= _PATIENCE:
                         return best
         weights = optimiser.averaged()
@@ -146,7 +146,8 @@ class Trainer:
             steps += 1
             self.steps += 1
             now = self.clock()
-            progress = max(steps / max(budget.steps, 1), (now - began) / max(budget.deadline - began, 1e-9))
+            seconds = budget.deadline - began - (self._check_seconds if stage == "words" else 0)
+            progress = max(steps / max(budget.steps, 1), (now - began) / max(seconds, 1e-9))
             if self.report:
                 left = (now - began) * (1 / min(max(progress, 1e-9), 1) - 1)
                 if stage == "words" and self.settings.has("crf"):
@@ -160,8 +161,10 @@ class Trainer:
             return True
         settings = self.settings if self.settings.method == "full" else _as_baseline(self.settings)
         network = Network(settings, self.vocabulary, weights)
+        began = self.clock()
         bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
         bits /= sum(len(token) for passage in self.corpus.valid for token in passage)
+        self._check_seconds = self.clock() - began
         if self.valid_bits is not None and not bits < self.valid_bits:
             return False
         self.valid_bits = bits
@@ -170,14 +173,3 @@ class Trainer:
 
 def _as_baseline(settings: Settings) -> Settings:
     return replace(settings, method="baseline", scorer="hidden", normaliser="tail")
-
-
-@contextmanager
-def tuned_for_training() -> Iterator[None]:
-    """Flush denormals, which slow a CPU tenfold, and keep NumPy's threads from fighting torch's."""
-    torch.set_flush_denormal(True)
-    try:
-        with threadpool_limits(1, user_api="blas"):
-            yield
-    finally:
-        torch.set_flush_denormal(False)

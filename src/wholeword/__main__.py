@@ -1,0 +1,3 @@
+from wholeword.cli.main import main
+
+main()

@@ -1,0 +1,103 @@
+"""Every measure of one of our models on one text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from wholeword.decoding.context import Context
+from wholeword.decoding.state import CHUNK, read, start_state
+from wholeword.measures import Ask, Measures, Outcome, first_words, keystroke_savings, play, ranking
+from wholeword.network.network import Network
+from wholeword.scoring import score_stream
+from wholeword.suggesting import Request, suggest
+from wholeword.text.tokens import (
+    MAX_LETTERS,
+    can_grow,
+    cut,
+    cut_units,
+    is_word,
+    normalise,
+    pieces,
+    split_typed,
+)
+
+_WORDS_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class _Place:
+    """A word of the text, with the context before each of its tokens."""
+
+    unit: str
+    previous: str
+    contexts: list[Context]
+
+    def request(self, shown: int, k: int) -> Request | None:
+        """What `predict` would ask here; None where no guess could be this word."""
+        typed = self.unit[: self.unit.startswith(" ") + shown]
+        if len(self.unit) - len(typed) > 2 * MAX_LETTERS or (shown and not can_grow(typed)):
+            return None
+        head, prefix, word = split_typed(typed)
+        if len(head) >= len(self.contexts):
+            return None
+        return Request(self.contexts[len(head)], head[-1] if head else self.previous, prefix, word, k)
+
+
+def evaluate(network: Network, text: str, beam: int, max_words: int | None) -> Measures:
+    text = normalise(text)
+    outcomes = play_text(network, text, beam, max_words)
+    bits = _bits_per_char(network, text)
+    result = {"bits_per_char": bits.get("all"), "chars": len(text)} | ranking(outcomes)
+    result["keystroke_savings"] = keystroke_savings(text, outcomes)
+    for name, is_seen in (("seen", True), ("unseen", False)):
+        group = [outcome for outcome in outcomes if network.vocabulary.has_seen(outcome.word) == is_seen]
+        result[name] = {"bits_per_char": bits.get(name)} | ranking(group)
+    return result
+
+
+def play_text(network: Network, text: str, beam: int, max_words: int | None) -> list[Outcome]:
+    """How the model does on each of the first words of a normalised text."""
+    outcomes = first_words(text, max_words)
+    places = _places(network, text[: outcomes[-1].start + len(outcomes[-1].word)])
+    for first in range(0, len(outcomes), _WORDS_AT_ONCE):
+        block = list(islice(places, _WORDS_AT_ONCE))
+
+        def guess(asks: list[Ask], block: Sequence[_Place] = block) -> list[list[str]]:
+            requests = [block[index].request(shown, k) for index, shown, k in asks]
+            answers = iter(suggest(network, [request for request in requests if request], beam))
+            return [[suggestion.word for suggestion in next(answers)] if request else [] for request in requests]
+
+        play(outcomes[first : first + _WORDS_AT_ONCE], guess)
+    return outcomes
+
+
+def _contexts(network: Network, tokens: list[str]) -> Iterator[Context]:
+    state = start_state(network)
+    for first in range(0, len(tokens), CHUNK):
+        state, contexts = read(network, state, tokens[first : first + CHUNK])
+        yield from contexts
+
+
+def _places(network: Network, text: str) -> Iterator[_Place]:
+    contexts, previous = _contexts(network, cut(text)), "\n"
+    for unit in cut_units(text):
+        tokens = pieces(unit)
+        place = _Place(unit, previous, list(islice(contexts, len(tokens))))
+        if is_word(unit):
+            yield place
+        previous = tokens[-1]
+
+
+def _bits_per_char(network: Network, text: str) -> dict[str, float]:
+    """Over all the text, and over seen and unseen words with the spaces before them."""
+    if network.settings.normaliser == "beam":
+        return {}
+    bits = dict.fromkeys(("all", "seen", "unseen"), 0.0)
+    characters, end = dict.fromkeys(bits, 0), 0
+    for row in score_stream(network, [text]):
+        kinds = ["seen" if network.vocabulary.has_seen(row.word) else "unseen"] if is_word(row.word) else []
+        for kind in ("all", *kinds):
+            bits[kind] += row.bits
+            characters[kind] += row.end - end
+        end = row.end
+    return {kind: bits[kind] / characters[kind] for kind in bits if characters[kind]}

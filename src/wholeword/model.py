@@ -1,0 +1,72 @@
+"""The model as users hold it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wholeword import storage
+from wholeword.errors import check_range
+from wholeword.evaluation import evaluate
+from wholeword.generating import generate
+from wholeword.measures import Measures
+from wholeword.network.network import Network
+from wholeword.scoring import WordScore, score_stream
+from wholeword.session import Session, checked_beam
+from wholeword.settings import DEFAULT_MAX_WORDS, MAX_SEED
+from wholeword.suggesting import Suggestion
+
+
+class Model:
+    """A trained model. Using it never changes it."""
+
+    def __init__(self, network: Network, record: storage.Record) -> None:
+        self.network = network
+        self._record = record
+
+    def predict(self, text: str, k: int = 3, beam: int | None = None) -> list[Suggestion]:
+        """After a space, the k likeliest next words; inside a word, its k likeliest completions."""
+        return self.session().predict(text, k, beam)
+
+    def session(self) -> Session:
+        """A predictor for one changing text, which reads only what changed since its last call."""
+        return Session(self.network)
+
+    def score(self, text: str, by_line: bool = False) -> list[WordScore]:
+        """The bits of each word, punctuation mark and line end. With `by_line`, each line starts afresh."""
+        return list(self.score_stream([text], by_line))
+
+    def score_stream(self, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
+        """`score` in constant memory, for a text given in pieces, such as an open file."""
+        return score_stream(self.network, chunks, by_line)
+
+    def evaluate(self, text: str, beam: int | None = None, max_words: int | None = DEFAULT_MAX_WORDS) -> Measures:
+        """Bits per character over all the text; the ranking measures over its first `max_words` words."""
+        return evaluate(self.network, text, checked_beam(self.network, beam), max_words)
+
+    def generate(self, text: str = "", words: int = 20, seed: int | None = None) -> str:
+        """`text`, followed by `words` sampled words."""
+        check_range("seed", seed or 0, 0, MAX_SEED)
+        return generate(self.network, text, words, np.random.default_rng(seed))
+
+    def info(self) -> dict[str, Any]:
+        vocabulary = self.network.vocabulary
+        return {
+            "format_version": storage.FORMAT_VERSION,
+            **asdict(self.network.settings),
+            "parameters": sum(weight.size for weight in self.network.weights.values()),
+            "lexicon_words": len(vocabulary.lexicon),
+            "distinct_tokens": len(vocabulary.counts),
+            "characters": len(vocabulary.alphabet.characters),
+            **self._record,
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        storage.save(Path(path), self.network, self._record)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    return Model(*storage.load(Path(path)))

@@ -1,0 +1,105 @@
+"""The model file: one safetensors file, with its settings as JSON metadata. Loading it runs no code."""
+
+import json
+import os
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from wholeword.errors import WholewordError
+from wholeword.network.network import Network
+from wholeword.network.weights import layout
+from wholeword.settings import Settings
+from wholeword.text.alphabet import Alphabet
+from wholeword.text.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+_METADATA_KEY = "wholeword"
+_VOCABULARY_KEY = "vocabulary"  # UTF-8 JSON, kept as a tensor because a safetensors header has a size limit
+
+Record = dict[str, Any]  # how the model was trained
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a place that cannot be written, or that holds anything but a model."""
+    try:
+        if path.exists() and (not path.is_file() or path.stat().st_size) and _metadata(path) is None:
+            raise WholewordError(f"{path} exists and is not a wholeword model; choose another output path")
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise WholewordError(f"cannot write {path}: {error.strerror}; choose another output path") from error
+
+
+def save(path: Path, network: Network, record: Record) -> None:
+    check_writable(path)
+    vocabulary = network.vocabulary
+    words = {
+        "counts": dict(vocabulary.counts),
+        "lexicon": vocabulary.lexicon,
+        "affixes": vocabulary.affixes,
+        "characters": vocabulary.alphabet.characters,
+    }
+    encoded = json.dumps(words, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "surrogatepass")
+    metadata = {"format_version": FORMAT_VERSION, "settings": asdict(network.settings), "training": record}
+    tensors = {**network.weights, _VOCABULARY_KEY: np.frombuffer(encoded, np.uint8)}
+    data = safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata)})
+
+    target = path.resolve()
+    draft = target.with_name(f".{uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise WholewordError(f"cannot write {path}: {error.strerror}; choose another output path") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: Path) -> tuple[Network, Record]:
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise WholewordError(f"cannot read {path}: {error.strerror}; give a file made by 'wholeword train'") from error
+    text = _metadata(path)
+    if text is None:
+        raise WholewordError(f"{path} is not a wholeword model, or is cut short; give a file made by 'wholeword train'")
+    try:
+        metadata = json.loads(text)
+        version = metadata["format_version"]
+        if version <= FORMAT_VERSION:
+            return _network(metadata["settings"], safetensors.numpy.load_file(path)), dict(metadata["training"])
+    except (ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
+        raise WholewordError(f"{path} is damaged; copy it again, or train a new model") from error
+    raise WholewordError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade wholeword")
+
+
+def _metadata(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata: dict[str, str] = file.metadata() or {}
+    except SafetensorError:
+        return None
+    return metadata.get(_METADATA_KEY)
+
+
+def _network(options: dict[str, Any], tensors: dict[str, np.ndarray]) -> Network:
+    settings = Settings(**options | {"without": tuple(options["without"])})
+    words = json.loads(tensors.pop(_VOCABULARY_KEY).tobytes().decode("utf-8", "surrogatepass"))
+    vocabulary = Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
+    shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
+    if shapes != {name: tensor.shape for name, tensor in tensors.items() if np.isfinite(tensor).all()}:
+        raise ValueError("the weights do not fit the settings")
+    return Network(settings, vocabulary, tensors)

@@ -1,0 +1,1 @@
+"""The slides' toy task: spell a word from its embedding."""

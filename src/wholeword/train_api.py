@@ -1,0 +1,74 @@
+"""`wholeword.train`: from files or strings to a Model."""
+
+import math
+import os
+import time
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from wholeword.errors import WholewordError, check_range
+from wholeword.model import Model
+from wholeword.progress import Report
+from wholeword.settings import DEFAULT_MINUTES, MAX_SEED, Method, Normaliser, Part, Scorer, Settings
+from wholeword.text.files import PathLike, read_documents
+
+_WRAP_UP_SECONDS = 2.0  # for the last step, saving and the interpreter's exit
+
+
+def train(
+    paths: PathLike | Iterable[PathLike] = (),
+    *,
+    texts: str | Iterable[str] = (),
+    valid: PathLike | None = None,
+    minutes: float | None = None,
+    epochs: int | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    method: Method = "full",
+    without: Part | Sequence[Part] = (),
+    scorer: Scorer = "hidden",
+    beam: int = Settings.beam,
+    normaliser: Normaliser = "tail",
+    encoding: str | None = None,
+    progress: Report | None = None,
+) -> Model:
+    """Train on files and folders (`paths`), on strings (`texts`), or on both.
+
+    Training ends when validation stops improving or within `minutes` (10 by default). With `epochs` instead, it
+    makes exactly that many passes, and the same `seed` gives the same model.
+    """
+    began = time.monotonic()
+    parts = (without,) if isinstance(without, str) else tuple(sorted(set(without)))
+    settings = Settings(method, parts, scorer, normaliser, beam)
+    check_limits(minutes, epochs, seed)
+    deadline = None if epochs else began + 60 * (minutes or DEFAULT_MINUTES) - _WRAP_UP_SECONDS
+    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    documents = chain(read_documents(paths, encoding), ([t] for t in ([texts] if isinstance(texts, str) else texts)))
+
+    from wholeword.training.corpus import load_corpus
+
+    corpus = load_corpus(documents, None if valid is None else read_documents([valid], encoding))
+
+    # torch takes seconds to import, so it waits until the input is known to be good.
+    from wholeword.training.recipe import sized_for
+    from wholeword.training.torch_ops import pick_device
+    from wholeword.training.trainer import Trainer
+
+    trainer = Trainer(corpus, *sized_for(len(corpus.ids), settings), seed, pick_device(device), progress)
+    network = trainer.run(deadline, epochs)
+    record = {
+        "training_tokens": len(corpus.ids),
+        "epochs": round(trainer.steps * trainer.batch_size / len(corpus.ids), 2),
+        "seed": seed,
+        "valid_bits_per_char": trainer.valid_bits if method != "crf" else None,
+    }
+    return Model(network, record)
+
+
+def check_limits(minutes: float | None, epochs: int | None, seed: int) -> None:
+    if minutes is not None and epochs is not None:
+        raise WholewordError("both minutes and epochs were given; give only one")
+    for name, value in (("minutes", minutes), ("epochs", epochs)):
+        if value is not None and not 0 < value < math.inf:
+            raise WholewordError(f"{name} is {value}; give a number above 0")
+    check_range("seed", seed, 0, MAX_SEED)
