@@ -18,6 +18,7 @@ from wholeword.toy.vectors import Vectors
 
 _HELD_OUT_EVERY = 10
 _WORDS_AT_ONCE = 250
+_CONTEXT_SIZE = 10  # the speller damps its context, which here is all that there is to learn from
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Task:
         alphabet = Alphabet(characters, max_letters=max(map(len, words)))
         # Norms vary with frequency; the direction is what tells words apart.
         centred = vectors.values - vectors.values.mean(0)
-        contexts = centred / np.sqrt((centred**2).mean(1, keepdims=True) + 1e-12)
+        contexts = _CONTEXT_SIZE * centred / np.sqrt((centred**2).mean(1, keepdims=True) + 1e-12)
         rows = np.arange(len(words))
         is_held_out = rows % _HELD_OUT_EVERY == _HELD_OUT_EVERY - 1
         spellings = [alphabet.encode_word(word) for word in words]

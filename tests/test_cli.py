@@ -1,0 +1,122 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import asdict
+
+import pytest
+
+from wholeword.cli.main import run
+
+
+def shell(*arguments, **options):
+    command = [sys.executable, "-m", "wholeword", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+
+
+@pytest.fixture
+def output(capsys):
+    def call(*arguments):
+        assert run(list(map(str, arguments))) == 0
+        return capsys.readouterr().out
+
+    return call
+
+
+def test_train_from_standard_input_then_score_it(text, tmp_path):
+    trained = shell("train", "-o", tmp_path / "m.ww", "--epochs", 1, input=text[:4000])
+    assert (trained.returncode, trained.stdout) == (0, "")
+    assert all(part in trained.stderr for part in ("left", "training the CRF", "bits/char"))
+    assert "\x1b" not in trained.stderr
+    scored = shell("score", tmp_path / "m.ww", input="Žofie", env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"})
+    assert scored.stdout.splitlines()[1].startswith("Žofie\t")
+
+
+def test_help_and_prediction_import_no_torch(model_path):
+    for arguments in (["--help"], ["train", "--help"], ["predict", model_path, "See y"]):
+        result = shell(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+        assert result.returncode == 0
+        assert "typer" in imported
+        assert "torch" not in imported
+
+
+def test_predict(output, model, model_path):
+    expected = [asdict(suggestion) for suggestion in model.predict("See you t", k=5)]
+    assert json.loads(output("predict", model_path, "See you t", "-k", 5, "--json")) == expected
+    assert output("predict", model_path, "See you t").startswith("tomorrow\t")
+
+
+def test_score(output, model, model_path, tmp_path):
+    text = 'She said "hi"\tto C:\\new\nAnna\n'
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    for flags in ([], ["--by-line"]):
+        rows = list(
+            csv.DictReader(io.StringIO(output("score", model_path, tmp_path / "a.txt", *flags)), delimiter="\t")
+        )
+        assert " ".join(row["word"] for row in rows) == r'She said " hi " to C : \ new \n Anna \n'
+        expected = [row.bits for row in model.score(text, by_line=bool(flags))]
+        assert [float(row["bits"]) for row in rows] == pytest.approx(expected, abs=1e-5)
+
+
+def test_evaluate_generate_and_info(output, model, model_path, unseen_text, tmp_path):
+    (tmp_path / "a.txt").write_text(unseen_text, "utf-8")
+    arguments = "evaluate", model_path, tmp_path / "a.txt", "--max-words", 20
+    assert json.loads(output(*arguments, "--json")) == model.evaluate(unseen_text, max_words=20)
+    assert "keystroke_savings" in output(*arguments)
+    assert output("generate", model_path, "See", "--words", 5, "--seed", 3) == model.generate("See", 5, 3) + "\n"
+    assert json.loads(output("info", model_path, "--json"))["method"] == "full"
+    assert "parameters" in output("info", model_path)
+
+
+def test_demo(output):
+    shown = output("demo", "--minutes", 0.1)
+    assert all(part in shown for part in ("The return _", "not in the training text", "giraffe"))
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train missing.txt -o m.ww", "missing.txt"),
+        ("train empty.txt -o m.ww", "empty.txt is empty"),
+        ("train blank.txt -o m.ww", "no words"),
+        ("train a.txt -o m.ww --valid missing.txt", "missing.txt"),
+        ("train a.txt", "--output"),
+        ("train a.txt -o a.txt", "not a wholeword model"),
+        ("train a.txt -o nowhere/m.ww", "cannot write"),
+        ("train a.txt -o m.ww --minutes 0", "minutes"),
+        ("train a.txt -o m.ww --minutes nan", "minutes"),
+        ("train a.txt -o m.ww --minutes 1 --epochs 1", "only one"),
+        ("train a.txt -o m.ww --method best", "best"),
+        ("train a.txt -o m.ww --without brain", "brain"),
+        ("train a.txt -o m.ww --normaliser beam", "method crf"),
+        ("train a.txt -o m.ww --device abacus", "abacus"),
+        ("train a.txt -o m.ww --seed -1", "seed"),
+        ("train a.txt -o m.ww --encoding klingon", "klingon"),
+        ("train MODEL -o m.ww", "not plain text"),
+        ("predict missing.ww hi", "missing.ww"),
+        ("predict a.txt hi", "not a wholeword model"),
+        ("predict empty.txt hi", "not a wholeword model"),
+        ("predict . hi", "cannot read"),
+        ("predict MODEL hi -k 0", "k is 0"),
+        ("predict MODEL hi --fast", "--fast"),
+        ("score MODEL missing.txt", "missing.txt"),
+        ("score MODEL empty.txt", "empty"),
+        ("evaluate MODEL blank.txt", "no words"),
+        ("evaluate MODEL a.txt --max-words 0", "max_words"),
+        ("generate MODEL --words 0", "words is 0"),
+        ("spell a.txt", "line 1"),
+        ("fly", "fly"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2(command, cause, model_path, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, content in {"a.txt": "Some words.\n", "empty.txt": "", "blank.txt": " \n\n"}.items():
+        (tmp_path / name).write_text(content, "utf-8")
+    assert run([str(model_path) if word == "MODEL" else word for word in command.split()]) == 2
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert cause in error
+    assert not (tmp_path / "m.ww").exists()

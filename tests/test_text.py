@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wholeword.text.alphabet import Alphabet, Cursor
+from wholeword.text.counts import ENDINGS, PrefixCounts
+from wholeword.text.tokens import MAX_LETTERS, cut, cut_units, fold, normalise, split_typed, stream_units
+
+TRICKY = st.lists(
+    st.sampled_from([*"aB1'’ .\n\r\t\u0301e好กั😀\u200d=\u0338\u1100\u1161", "x" * 28, "\u0301" * 29])
+).map("".join)
+ANY_TEXT = st.text(st.characters()) | TRICKY
+ALPHABET = Alphabet(" \n'’aAbBx.\u0301好")
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("I haven't,  'said'\n", ["I", " haven't", ",", " ", " '", "said", "'", "\n"]),
+        ("the 18th 3.5", ["the", " 18th", " 3", ".", "5"]),
+        ("你好 abcกัน", ["你", "好", " abc", "กั", "น"]),
+        ("हिन्दी 한국어", ["हिन्दी", " 한국어"]),
+        (" " + "a" * 31, [" " + "a" * 30, "a"]),
+    ],
+)
+def test_cutting(text, tokens):
+    assert cut(text) == tokens
+
+
+@given(ANY_TEXT)
+def test_cutting_and_joining_lose_nothing(text):
+    assert "".join(cut(text)) == text
+
+
+@given(ANY_TEXT)
+def test_every_token_has_a_spelling_that_the_mask_allows(text):
+    for token in cut(text):
+        spelling, cursor = ALPHABET.encode_word(token), Cursor.start(1)
+        assert ALPHABET.decode(spelling) == token
+        for symbol in spelling:
+            assert ALPHABET.allowed(cursor)[0, symbol]
+            cursor = ALPHABET.advance(cursor, np.array([symbol]))
+
+
+@given(st.lists(ANY_TEXT) | TRICKY.map(list))
+def test_streaming_matches_cutting_the_whole(chunks):
+    assert list(stream_units(chunks)) == cut_units(normalise("".join(chunks)))
+
+
+@given(ANY_TEXT)
+def test_typed_text_is_split_without_loss(text):
+    finished, prefix, word = split_typed(text)
+    assert "".join(finished) + prefix == text
+    assert text.endswith(word)
+    assert word.endswith(prefix.removeprefix(" "))
+
+
+@pytest.mark.parametrize(
+    ("text", "prefix", "word"),
+    [
+        ("see you ", " ", ""),
+        ("I haven'", " haven'", "haven'"),
+        ("so,", "", ""),
+        ("你好", "", ""),
+        ("a" * MAX_LETTERS, "", "a" * MAX_LETTERS),
+        ("a" * (MAX_LETTERS + 2), "aa", "a" * (MAX_LETTERS + 2)),
+    ],
+)
+def test_the_last_token_is_provisional(text, prefix, word):
+    assert split_typed(text)[1:] == (prefix, word)
+
+
+@given(st.lists(st.from_regex(r" ?[aAb]{1,7}", fullmatch=True), min_size=1, unique=True), st.text("aAb", max_size=7))
+def test_counts_match_counting_by_hand(words, prefix):
+    weights = np.random.default_rng(0).integers(0, 4, (2, len(words))).astype(float)
+    cursor = Cursor.start(2)
+    for symbol in ALPHABET.encode(" " + prefix):
+        cursor = ALPHABET.advance(cursor, np.array([symbol] * 2))
+    evidence, _ = PrefixCounts(ALPHABET, words, weights).evidence(cursor, np.array([0, 1]))
+
+    for table, reach in enumerate([100, *ENDINGS]):
+        expected = np.zeros((2, ALPHABET.folded_size))
+        for column, word in enumerate(words):
+            for place, symbol in enumerate(ALPHABET.encode_word(word)):
+                if fold(word[:place].strip())[-reach:] == fold(prefix)[-reach:]:
+                    expected[:, ALPHABET.folded[symbol]] += weights[:, column]
+        np.testing.assert_allclose(evidence[:, 2 * table], np.log1p(expected), atol=1e-5)
+        np.testing.assert_array_equal(evidence[:, 2 * table + 1], expected > 0)

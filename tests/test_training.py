@@ -1,0 +1,158 @@
+import itertools
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import wholeword
+from tests.tiny import COUNTS, tiny_network
+from wholeword.decoding.dynamic import Query, rescored_for, true_log_probs
+from wholeword.decoding.state import read, start_state
+from wholeword.network.ops import NUMPY
+from wholeword.settings import Settings
+from wholeword.text.tokens import cut
+from wholeword.training.batches import Batch
+from wholeword.training.corpus import PARTS, load_corpus
+from wholeword.training.likelihood import Streams
+from wholeword.training.recipe import sized_for
+from wholeword.training.torch_ops import TorchOps, log_partition
+from wholeword.training.trainer import Budget, Trainer
+
+CPU = torch.device("cpu")
+VARIANTS = [
+    {"method": "baseline"},
+    *({"without": [part]} for part in ("lexicon", "recent", "counts", "crf")),
+    {"scorer": "mean-prob"},
+    *(
+        {"method": "crf", "scorer": scorer, "normaliser": normaliser, "beam": 2}
+        for scorer in ("hidden", "mean-score", "mean-prob", "mean-logprob")
+        for normaliser in ("beam", "tail")
+    ),
+]
+
+
+def trainer_for(text, **options):
+    corpus = load_corpus([[text]])
+    return Trainer(corpus, *sized_for(len(corpus.ids), Settings()), seed=0, device=CPU, **options)
+
+
+@pytest.mark.parametrize("options", VARIANTS, ids=str)
+def test_every_variant_trains_and_goes_through_every_call(options, text, tmp_path):
+    wholeword.train(texts=text[:5000], epochs=3, device="cpu", **options).save(tmp_path / "m.ww")
+    model = wholeword.load(tmp_path / "m.ww")
+    result = model.evaluate("See you tomorrow, Anna!\n")
+    assert len(model.predict("See you ")) == len(model.predict("See you t")) == 3
+    assert model.generate("See", words=3, seed=0).startswith("See")
+    if options.get("normaliser") == "beam":
+        assert result["bits_per_char"] is None
+        with pytest.raises(wholeword.WholewordError, match="no bits"):
+            model.score("See")
+    else:
+        assert result["bits_per_char"] < 4
+
+
+def test_the_same_seed_and_epochs_give_the_same_file(text, tmp_path):
+    def trained(seed):
+        wholeword.train(texts=text[:4000], epochs=2, seed=seed, device="cpu").save(tmp_path / "m.ww")
+        return (tmp_path / "m.ww").read_bytes()
+
+    assert trained(1) == trained(1) != trained(2)
+
+
+def test_training_learns_and_ends_with_the_crf(model, unseen_text):
+    assert model.evaluate(unseen_text, max_words=1)["bits_per_char"] < 1.2
+    assert np.abs(model.network.weights["crf.query"]).max() > 0
+
+
+def test_the_crf_stage_leaves_the_bits_alone_and_lowers_its_own_loss(model, text, unseen_text):
+    trainer = trainer_for(text)
+    before = trainer.fit_base(Budget(steps=20), stop_early=False)
+    after = trainer.fit_crf(before, Budget(steps=30))
+    assert all(np.array_equal(before[name], after[name]) for name in before if not name.startswith("crf."))
+
+    def loss(weights):
+        network, tokens = trainer.finished(weights), cut(unseen_text)
+        pairs = zip(read(network, start_state(network), tokens)[1], tokens, strict=True)
+        queries, truths = zip(*[(Query(c, token[:2]), token) for c, token in pairs if len(token) > 3], strict=True)
+        return -true_log_probs(network, queries, rescored_for(network, queries), truths).mean()
+
+    assert loss(after) < loss(before)
+
+
+def test_the_deadline_bounds_training_and_the_crf_gets_a_tenth(text):
+    ticks, stages = itertools.count(), []
+    trainer = trainer_for(text * 3, clock=lambda: next(ticks), report=lambda progress: stages.append(progress.stage))
+    trainer.run(deadline=150)
+    assert 140 < next(ticks) <= 155
+    assert stages == sorted(stages, reverse=True)
+    assert 10 <= stages.count("crf") <= 20  # a tick each
+
+
+def test_training_stops_when_validation_does_and_keeps_the_best(text):
+    corpus = load_corpus([[text[:2500]]], [["Zebras quiz my jovial fox; nothing here is like that text.\n"]])
+    trainer = Trainer(corpus, *sized_for(len(corpus.ids), Settings()), seed=0, device=CPU)
+    network = trainer.finished(trainer.fit_base(Budget(steps=300), stop_early=True))
+    valid = "".join(corpus.valid[0])
+    assert trainer.steps < 300
+    assert wholeword.Model(network, {}).evaluate(valid, max_words=1)["bits_per_char"] == pytest.approx(
+        trainer.valid_bits
+    )
+
+
+def test_held_out_text_is_not_trained_on_but_its_words_are_kept(model, text):
+    corpus = load_corpus([[text]])
+    assert corpus.held_out.total() > 100
+    assert Counter(corpus.counts()) + corpus.held_out == Counter(cut(text)) == model.network.vocabulary.counts
+
+
+def test_counts_leave_out_the_part_being_read(text):
+    corpus = load_corpus([[text]])
+    parts = corpus.parts_of(np.arange(len(corpus.ids)))
+    for part in range(PARTS):
+        expected = np.bincount(corpus.ids[parts != part], minlength=len(corpus.words))
+        np.testing.assert_array_equal(corpus.counts_without_each_part()[part], expected)
+
+
+def test_the_training_loss_is_the_scored_probability_less_the_speller_on_lexicon_words():
+    network, words = tiny_network(window=6), list(COUNTS)
+    weights = {name: torch.tensor(weight) for name, weight in network.weights.items()}
+    twin = replace(network, weights=weights, ops=TorchOps(CPU))
+    ids = np.random.default_rng(0).integers(len(words), size=(13, 2))
+    ids[0] = words.index("\n")
+    streams, views = Streams(network.vocabulary, window=6), np.zeros((4, 2), int)
+    batches = [Batch(ids[start : start + 5], views, start == 0) for start in (0, 4, 8)]
+    trained = np.hstack([streams.log_probs(twin, streams.read(twin, batch)).reshape(2, 4) for batch in batches])
+
+    for stream in range(2):
+        tokens = [words[i] for i in ids[1:, stream]]
+        contexts = read(network, start_state(network), tokens)[1]
+        scored = true_log_probs(network, list(map(Query, contexts)), [[]] * 12, tokens)
+        for place, (token, context) in enumerate(zip(tokens, contexts, strict=True)):
+            known = context.lexicon.share(token) + context.recent.share(token)
+            expected = np.log(known) if token in network.vocabulary.lexicon else scored[place]
+            assert trained[stream, place] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_fused_sums_have_the_right_values_and_gradients():
+    generator = torch.Generator().manual_seed(0)
+    inputs = [torch.randn(s, generator=generator, dtype=torch.double).requires_grad_() for s in ((3, 4), (5, 4), (5,))]
+    logits = (inputs[0] @ inputs[1].T + inputs[2]).detach()
+    np.testing.assert_allclose(log_partition(*inputs).detach(), NUMPY.logsumexp(logits.numpy()))
+    np.testing.assert_allclose(TorchOps(CPU).logsumexp(logits), torch.logsumexp(logits, -1))
+    assert torch.autograd.gradcheck(log_partition, inputs)
+    assert torch.autograd.gradcheck(TorchOps(CPU).logsumexp, inputs[0])
+
+
+@pytest.mark.parametrize("text", ["a", "one\ntwo\nthree\nfour\n", "你好，世界。" * 100, "Same again. " * 200])
+def test_tiny_and_odd_texts_give_a_working_model(text):
+    model = wholeword.train(texts=text, epochs=2, device="cpu")
+    assert len(model.predict(text[:1])) == 3
+    assert np.isfinite(sum(row.bits for row in model.score(text[:20] + " other")))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_training_on_a_gpu(text, unseen_text):
+    model = wholeword.train(texts=text, epochs=4, device="cuda")
+    assert model.evaluate(unseen_text, max_words=1)["bits_per_char"] < 1.2
