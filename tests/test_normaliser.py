@@ -7,7 +7,8 @@ import pytest
 import torch
 
 from tests.tiny import ALL_TOKENS, HISTORY, context_after, slow_base_weight, slow_spell, tiny_network
-from wholeword.decoding.dynamic import Query, rescored_for, true_log_probs, weigh
+from wholeword.decoding.context import Query
+from wholeword.decoding.dynamic import rescored_for, true_log_probs, weigh
 from wholeword.generating import draw_token
 from wholeword.network.scorers import STEERING, word_scores
 from wholeword.training.torch_ops import TorchOps

@@ -8,7 +8,8 @@ import torch
 
 import wholeword
 from tests.tiny import COUNTS, tiny_network
-from wholeword.decoding.dynamic import Query, rescored_for, true_log_probs
+from wholeword.decoding.context import Query
+from wholeword.decoding.dynamic import rescored_for, true_log_probs
 from wholeword.decoding.state import read, start_state
 from wholeword.network.ops import NUMPY
 from wholeword.settings import Settings

@@ -25,7 +25,7 @@ _WORDS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
-class _Place:
+class Place:
     """A word of the text, with the context before each of its tokens."""
 
     unit: str
@@ -58,11 +58,11 @@ def evaluate(network: Network, text: str, beam: int, max_words: int | None) -> M
 def play_text(network: Network, text: str, beam: int, max_words: int | None) -> list[Outcome]:
     """How the model does on each of the first words of a normalised text."""
     outcomes = first_words(text, max_words)
-    places = _places(network, text[: outcomes[-1].start + len(outcomes[-1].word)])
+    places = places_in(network, text[: outcomes[-1].start + len(outcomes[-1].word)])
     for first in range(0, len(outcomes), _WORDS_AT_ONCE):
         block = list(islice(places, _WORDS_AT_ONCE))
 
-        def guess(asks: list[Ask], block: Sequence[_Place] = block) -> list[list[str]]:
+        def guess(asks: list[Ask], block: Sequence[Place] = block) -> list[list[str]]:
             requests = [block[index].request(shown, k) for index, shown, k in asks]
             answers = iter(suggest(network, [request for request in requests if request], beam))
             return [[suggestion.word for suggestion in next(answers)] if request else [] for request in requests]
@@ -78,11 +78,11 @@ def _contexts(network: Network, tokens: list[str]) -> Iterator[Context]:
         yield from contexts
 
 
-def _places(network: Network, text: str) -> Iterator[_Place]:
+def places_in(network: Network, text: str) -> Iterator[Place]:
     contexts, previous = _contexts(network, cut(text)), "\n"
     for unit in cut_units(text):
         tokens = pieces(unit)
-        place = _Place(unit, previous, list(islice(contexts, len(tokens))))
+        place = Place(unit, previous, list(islice(contexts, len(tokens))))
         if is_word(unit):
             yield place
         previous = tokens[-1]

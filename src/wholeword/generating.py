@@ -6,8 +6,8 @@ import unicodedata
 import numpy as np
 
 from wholeword.decoding.beam import sample
-from wholeword.decoding.context import Source
-from wholeword.decoding.dynamic import Query, rescored_for, weigh
+from wholeword.decoding.context import Query, Source
+from wholeword.decoding.dynamic import rescored_for, weigh
 from wholeword.decoding.state import advance, next_context
 from wholeword.errors import WholewordError, check_range
 from wholeword.network.network import Network
@@ -73,4 +73,4 @@ def _pick(weights: np.ndarray, rng: np.random.Generator) -> int:
 
 def _from_source(source: Source, prefix: str, rng: np.random.Generator) -> str:
     span = source.span(prefix)
-    return source.words[span.start + _pick(source.shares[span], rng)]
+    return source.words[int(span.start) + _pick(source.shares[span], rng)]

@@ -29,6 +29,11 @@ class Outcome:
     _passed_first: set[str] = field(default_factory=set)
     _passed_offered: set[str] = field(default_factory=set)
 
+    @property
+    def letters_shown(self) -> int:
+        """A word that was never guessed costs all its letters."""
+        return len(self.word) if self.revealed is None else self.revealed
+
     def wanted(self, shown: int) -> int:
         """Enough guesses to leave a full set once the passed ones are dropped; 0 when the word is settled."""
         if shown >= len(self.word):
@@ -92,10 +97,9 @@ def ranking(outcomes: Sequence[Outcome]) -> Measures:
     def share(count: float, total: int) -> float | None:
         return count / total if total else None
 
-    shown = sum(len(o.word) if o.revealed is None else o.revealed for o in outcomes)
     return {
         "words": len(outcomes),
-        "reveal": share(shown, sum(len(o.word) for o in outcomes)),
+        "reveal": share(sum(o.letters_shown for o in outcomes), sum(len(o.word) for o in outcomes)),
         "top1": share(sum(fold(o.word) in o.opening[:1] for o in outcomes), len(outcomes)),
         "top3": share(sum(fold(o.word) in o.opening for o in outcomes), len(outcomes)),
     }

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from wholeword.decoding.dynamic import Query, rescored_for, true_log_probs
+from wholeword.decoding.context import Query
+from wholeword.decoding.dynamic import rescored_for, true_log_probs
 from wholeword.decoding.state import CHUNK, read, start_state
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network

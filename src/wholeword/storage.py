@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -96,7 +96,7 @@ def _metadata(path: Path) -> str | None:
 
 
 def _network(options: dict[str, Any], tensors: dict[str, np.ndarray]) -> Network:
-    settings = Settings(**options | {"without": tuple(options["without"])})
+    settings = replace(Settings(**options), without=tuple(options["without"]))
     words = json.loads(tensors.pop(_VOCABULARY_KEY).tobytes().decode("utf-8", "surrogatepass"))
     vocabulary = Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
     shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}

@@ -9,15 +9,17 @@ from functools import lru_cache
 import numpy as np
 import regex
 
-from wholeword.decoding.context import Context
-from wholeword.decoding.dynamic import SOURCES, Query, beam_words, is_rescored, rescored_words, weigh
+from wholeword.decoding.beam import search
+from wholeword.decoding.context import Context, Query
+from wholeword.decoding.dynamic import SOURCES, beam_words, is_rescored, rescored_words, steering_for, weigh, words_of
 from wholeword.network.network import Network
 from wholeword.network.ops import IMPOSSIBLE
+from wholeword.text.alphabet import SPACE
 from wholeword.text.tokens import APOSTROPHES, fold, is_blank, is_word, split_typed
 
 MAX_SUGGESTIONS = 200
 
-_OTHER_CASE = 0.02  # the weight of a word that the model knows in another case than was typed
+_OTHER_FORM = 0.02  # the weight of a word that the model knows in another case or spacing than was typed
 _WIDEST_SEARCH = 1024
 _STYLE_REACH = 2000  # characters before the cursor that set the style of accents and apostrophes
 _LAST_APOSTROPHE = regex.compile(rf"(?r)\p{{L}}([{APOSTROPHES}])(?=\p{{L}}|$)")
@@ -38,10 +40,13 @@ class Request:
     word: str  # the word so far
     k: int
 
+    @property
+    def may_add_space(self) -> bool:
+        """Straight after punctuation the next word may still get its space; elsewhere that would be a new token."""
+        return not (self.prefix or self.word or is_blank(self.previous))
+
     def accepts(self, token: str) -> bool:
-        # Straight after punctuation the next word may still get its space; elsewhere a space is a new token.
-        needs_space = token.startswith(" ") and not self.prefix
-        return is_word(token) and not (needs_space and (self.word or is_blank(self.previous)))
+        return is_word(token) and (bool(self.prefix) or self.may_add_space or not token.startswith(" "))
 
 
 @dataclass
@@ -77,7 +82,7 @@ def suggest(network: Network, requests: Sequence[Request], beam: int) -> list[li
         if reach * max(beam, 1) > _WIDEST_SEARCH:
             break
         short = [readings[i][0] for i in waiting]
-        for typed, words in zip(short, beam_words(network, [r.query for r in short], beam * reach), strict=True):
+        for typed, words in zip(short, _more_words(network, short, beam * reach), strict=True):
             typed.beam = typed.beam + words
     return answers
 
@@ -97,6 +102,20 @@ def in_typed_style(suggestions: list[Suggestion], text: str, word: str) -> list[
     return styled
 
 
+def _more_words(network: Network, readings: list[_Reading], width: int) -> list[list[str]]:
+    """A search that spends no places on words that are spaced the wrong way."""
+    if not readings or not width:
+        return [[] for _ in readings]
+    alphabet, queries = network.vocabulary.alphabet, [reading.query for reading in readings]
+    prefixes = [" " if reading.request.may_add_space else reading.query.prefix for reading in readings]
+    bans = np.zeros((len(readings), alphabet.size), np.float32)
+    bans[[not prefix for prefix in prefixes], SPACE] = -np.inf
+    states, steering = np.stack([query.context.state for query in queries]), steering_for(network.settings)
+    spellings = list(map(alphabet.encode, prefixes))
+    found = search(network.speller, states, spellings, width, steering, nudge=lambda owners, _: bans[owners])
+    return words_of(network, queries, found)
+
+
 @lru_cache(maxsize=1 << 14)
 def _forms(token: str) -> dict[str, bool]:
     """A token in its usual cases and with either apostrophe, itself first; and whether each keeps its case."""
@@ -111,11 +130,14 @@ def _forms(token: str) -> dict[str, bool]:
 
 
 def _readings(request: Request) -> list[_Reading]:
-    """The letters as typed; then their other cases and apostrophes, where a known word begins so."""
+    """The letters as typed; then with another case, apostrophe or spacing, where a known word begins so."""
     context = request.context
+    weights = {prefix: 1.0 if same_case else _OTHER_FORM for prefix, same_case in _forms(request.prefix).items()}
+    if is_word(request.prefix) and not request.prefix.startswith(" "):
+        weights |= {" " + prefix: _OTHER_FORM for prefix in weights}
     return [
-        _Reading(request, Query(context, prefix), 1.0 if same_case else _OTHER_CASE)
-        for prefix, same_case in _forms(request.prefix).items()
+        _Reading(request, Query(context, prefix), weight)
+        for prefix, weight in weights.items()
         if prefix == request.prefix or context.lexicon.total(prefix) + context.recent.total(prefix) > 0
     ]
 

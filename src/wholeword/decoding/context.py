@@ -52,6 +52,17 @@ class Context:
         return sorted(words, key=lambda word: (-self.lexicon.share(word) - self.recent.share(word), word))[:count]
 
 
+@dataclass(frozen=True)
+class Query:
+    context: Context
+    prefix: str = ""  # the start of the token, with its space
+
+    @property
+    def letters(self) -> str:
+        """What C depends on. A space alone is no letter, so that suggestions after it agree with scoring."""
+        return "" if self.prefix == " " else self.prefix
+
+
 def contexts_for(
     network: Network,
     states: np.ndarray,

@@ -15,29 +15,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from wholeword.decoding.beam import Found, Nudge, search
-from wholeword.decoding.context import Context
+from wholeword.decoding.context import Query
+from wholeword.decoding.evidence import evidence_for
 from wholeword.network.network import Network
 from wholeword.network.ops import IMPOSSIBLE, Array
 from wholeword.network.scorers import LIKELIHOOD, STEERING, Steering, corrections, word_scores
-from wholeword.network.speller import Spelled
 from wholeword.settings import Settings
 from wholeword.text.tokens import is_token
 
 SOURCES = ("lexicon", "recent", "spelled")
 _SMALLEST_TAIL = 1e-7  # what float32 can tell from zero, as a share of u(p…)
-_FAINT = 1e-9
-_STEM = 4
-
-
-@dataclass(frozen=True)
-class Query:
-    context: Context
-    prefix: str = ""  # the start of the token, with its space
-
-    @property
-    def letters(self) -> str:
-        """What C depends on. A space alone is no letter, so that suggestions after it agree with scoring."""
-        return "" if self.prefix == " " else self.prefix
 
 
 @dataclass(frozen=True)
@@ -133,8 +120,12 @@ def weigh(
         outside_c = ops.array(~in_c * np.float32(IMPOSSIBLE))
         log_probs = ops.log_softmax(ops.take(scores, cells) + outside_c) + outside_c
     elif in_c.any():
-        evidence = _evidence(queries, items, shares, ops.numpy(log_base), ops.numpy(log_prefix)[owners])
-        r = ops.take(_corrections(network, spelled, states, owners, evidence), cells)
+        evidence = None
+        if "crf.evidence" in network.weights:
+            words, logs = [word for row in items for word in row], (log_base, ops.take(log_prefix, owners))
+            evidence = ops.array(evidence_for(network, queries, words, owners, shares, *map(ops.numpy, logs)))
+        scores = word_scores(ops, network.weights, network.settings.scorer, spelled, states, owners)
+        r = ops.take(corrections(ops, network.weights, scores, evidence), cells)
         log_probs = _normalise_with_tail(network, ops.take(log_base, cells), r, in_c)
     else:
         log_probs = ops.take(log_base, cells)
@@ -174,31 +165,5 @@ def _normalise_with_tail(network: Network, log_base: Array, r: Array, in_c: np.n
     return scores - log_z[:, None]
 
 
-def _corrections(network: Network, spelled: Spelled, states: Array, owners: np.ndarray, evidence: np.ndarray) -> Array:
-    scores = word_scores(network.ops, network.weights, network.settings.scorer, spelled, states, owners)
-    return corrections(network.ops, network.weights, scores, network.ops.array(evidence))
-
-
-def _evidence(
-    queries: Sequence[Query],
-    items: list[list[str]],
-    shares: np.ndarray,
-    log_base: np.ndarray,
-    log_prefix: np.ndarray,
-) -> np.ndarray:
-    """[items, EVIDENCE]: what can be known only of a whole word, scaled to about ±1."""
-    facts = []
-    for query, words in zip(queries, items, strict=True):
-        recent, typed = query.context.recent, len(query.prefix)
-        for word in words:
-            # Recent words with the same stem: a name comes back in another case ending.
-            kin = recent.total(word[: max(_STEM + 1, len(word) - 3)]) - recent.share(word)
-            facts.append((max(kin, 0.0), typed / 4, (len(word) - typed) / 4))
-    table = np.array(facts)
-    faint_logs = np.log1p(np.column_stack([shares, table[:, 0]]) / _FAINT) / 8
-    bounded_logs = np.column_stack([log_base, log_prefix]).clip(min=-30) / 4 + 1
-    return np.column_stack([faint_logs, bounded_logs, table[:, 1:]]).astype(np.float32)
-
-
 def _log(shares: np.ndarray) -> np.ndarray:
-    return np.log(shares, out=np.full(shares.shape, IMPOSSIBLE), where=shares > 0).astype(np.float32)
+    return np.asarray(np.log(shares, out=np.full(shares.shape, IMPOSSIBLE), where=shares > 0), np.float32)

@@ -14,7 +14,7 @@ from wholeword.network.speller import Spelled
 from wholeword.settings import Scorer
 
 _QUERY_SCALE = 0.1
-EVIDENCE = 7  # facts about a word that the full model's score sees beside the speller's state
+EVIDENCE = 9  # facts about a word that the full model's score sees beside the speller's state
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ def word_scores(ops: Ops, weights: Weights, scorer: Scorer, spelled: Spelled, st
     return STEERING[scorer].totals(ops, spelled) / spelled.present.sum(-1).clip(min=1)
 
 
-def corrections(ops: Ops, weights: Weights, scores: Array, evidence: Array) -> Array:
+def corrections(ops: Ops, weights: Weights, scores: Array, evidence: Array | None) -> Array:
     """r(w, h), the log of the factor on a word's base weight. It starts at zero."""
     correction = weights["crf.gain"] * scores + weights["crf.offset"]
-    if "crf.evidence" in weights:
+    if evidence is not None:
         units = ops.tanh(evidence @ weights["crf.evidence"] + weights["crf.evidence_bias"])
         correction = correction + units @ weights["crf.evidence_output"]
     return correction

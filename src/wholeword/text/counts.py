@@ -32,6 +32,8 @@ class PrefixCounts:
     def __init__(self, alphabet: Alphabet, words: Sequence[str], weights: NDArray[np.floating]) -> None:
         """`weights` is [views, words]."""
         self._width = alphabet.folded_size
+        self._weights = weights
+        self._columns = {word: column for column, word in enumerate(words)}
         entries, owners = [], []
         for first in range(0, len(words), _WORDS_AT_ONCE):
             symbols, lengths = pad([alphabet.encode_word(w) for w in words[first : first + _WORDS_AT_ONCE]])
@@ -50,6 +52,9 @@ class PrefixCounts:
         self._log_counts = np.stack(  # [views, entries]
             [np.log1p(np.bincount(place, view[owner])).astype(np.float32) for view in weights]
         )
+
+    def weight(self, word: str, view: int) -> float:
+        return float(self._weights[view, self._columns[word]]) if word in self._columns else 0.0
 
     def evidence(self, cursor: Cursor, views: Ints) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """For each table, log(1 + count) and [count > 0] of every next symbol; and the log of their sums.

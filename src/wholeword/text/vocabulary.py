@@ -1,9 +1,9 @@
 """What a model remembers of its training words: their counts, the lexicon, the alphabet and the affixes."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -62,10 +62,7 @@ class Vocabulary:
 
     def affix_rows(self, tokens: Sequence[str]) -> Ints:
         """[tokens, AFFIX_SLOTS]; the row after the last affix fills the empty slots."""
-        index = self._affix_index
-        rows = [[index[affix] for affix in affixes_of(token) if affix in index] for token in tokens]
-        padded = [row + [len(index)] * (AFFIX_SLOTS - len(row)) for row in rows]
-        return np.array(padded, np.int64).reshape(-1, AFFIX_SLOTS)
+        return np.array([self._affix_row(token) for token in tokens], np.int64).reshape(-1, AFFIX_SLOTS)
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
@@ -94,5 +91,12 @@ class Vocabulary:
         return {word: row for row, word in enumerate(self.lexicon)}
 
     @cached_property
-    def _affix_index(self) -> dict[str, int]:
-        return {affix: row for row, affix in enumerate(self.affixes)}
+    def _affix_row(self) -> Callable[[str], list[int]]:
+        index = {affix: row for row, affix in enumerate(self.affixes)}
+
+        @lru_cache(maxsize=1 << 14)
+        def affix_row(token: str) -> list[int]:
+            rows = [index[affix] for affix in affixes_of(token) if affix in index]
+            return rows + [len(index)] * (AFFIX_SLOTS - len(rows))
+
+        return affix_row

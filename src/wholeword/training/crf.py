@@ -9,8 +9,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from wholeword.decoding.beam import Found
-from wholeword.decoding.context import contexts_for
-from wholeword.decoding.dynamic import Query, rescored_words, run_beam, steering_for, true_log_probs, words_of
+from wholeword.decoding.context import Query, contexts_for
+from wholeword.decoding.dynamic import rescored_words, run_beam, steering_for, true_log_probs, words_of
 from wholeword.network.network import Network
 from wholeword.network.ops import IMPOSSIBLE, Array, Ops
 from wholeword.network.scorers import Steering

@@ -13,14 +13,14 @@ class Recipe:
     steps: int = 32  # tokens of each stream in a batch
     passage: int = 2048  # tokens that a stream reads before it starts afresh somewhere else
     window: int = 512  # recent words in training; the model holds more in use
-    rate: float = 1e-2
+    rate: float = 7e-3
     decay: float = 0.05
     dropout: float = 0.1
     averaging: float = 0.05  # the weights that are kept average about this share of the steps so far
     max_epochs: float = 12
 
     crf_share: float = 0.1  # of the time
-    crf_rate: float = 5e-3
+    crf_rate: float = 2e-2
     crf_words: int = 64  # words of each batch that get a beam
     crf_trains_network: bool = False  # otherwise only the word score learns, and the bits stay as they are
     base_weight: float = 0.0  # of the first stage's loss, mixed into the CRF's
@@ -35,6 +35,7 @@ def sized_for(tokens: int, settings: Settings) -> tuple[Settings, Recipe]:
     if tokens < 40_000:
         settings = replace(settings, word_width=64, reader_width=128, key_width=32, speller_width=96)
     if settings.method == "crf":
-        recipe = replace(recipe, crf_share=0.3, crf_rate=2e-3, crf_trains_network=True, base_weight=1.0)
+        # The whole network learns as a CRF. Without the per-character loss, or over few words, it only gets worse.
+        recipe = replace(recipe, crf_share=0.25, crf_rate=5e-3, crf_words=256, crf_trains_network=True, base_weight=2.0)
         recipe = replace(recipe, prefix_weight=float(settings.normaliser == "beam"))
     return settings, recipe
