@@ -54,7 +54,8 @@ class Session:
         for start, end in pairwise(starts):
             part = tokens[start:end]
             mark = _Mark(mark.offset + sum(map(len, part)), advance(self._network, mark.state, part), part[-1])
-            if len(mark.previous) < MAX_LETTERS:  # a longer token may be a piece of a word that goes on
+            # Reading must not resume inside a word, where a long token or its apostrophe may have left off.
+            if all(len(token) < MAX_LETTERS for token in tokens[max(0, end - 2) : end]):
                 marks.append(mark)
             if len(marks) > _MAX_MARKS:
                 del marks[1 : _MAX_MARKS // 2 : 2]

@@ -71,7 +71,7 @@ def _chunks(path: PathLike, encoding: str | None) -> Iterator[str]:
             data = file.read(_SAMPLE_BYTES)
             if not data:
                 raise NotTextError(f"{name} is empty; give it some text")
-            encoding = encoding or chardet.detect(data)["encoding"]
+            encoding = encoding or chardet.detect(data, max_bytes=_SAMPLE_BYTES)["encoding"]
             if encoding is None:
                 raise NotTextError(f"{name} is not plain text; save it as text, or name its --encoding")
             # A file that starts as ASCII most often goes on as UTF-8.
