@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import safetensors.numpy
@@ -51,3 +52,12 @@ def test_saving_never_replaces_a_file_that_is_not_a_model(model, tmp_path):
     with pytest.raises(wholeword.WholewordError, match="not a wholeword model"):
         model.save(tmp_path / "notes.txt")
     assert (tmp_path / "notes.txt").read_text("utf-8") == "my notes"
+
+
+def test_a_model_of_format_1_gives_what_it_always_gave():
+    """The file was trained on the made-up text of conftest.py. Neither it nor these figures may be regenerated."""
+    data = Path(__file__).parent / "data"
+    model, expected = wholeword.load(data / "format-1.ww"), json.loads((data / "format-1.json").read_text("utf-8"))
+    assert [row.bits for row in model.score(expected["text"])] == pytest.approx(expected["bits"], abs=1e-3)
+    for typed, probabilities in expected["suggestions"].items():
+        assert {s.word: s.probability for s in model.predict(typed)} == pytest.approx(probabilities, rel=1e-2)

@@ -11,9 +11,9 @@ from wholeword.cli.main import run
 from wholeword.decoding.beam import search
 from wholeword.network.scorers import LIKELIHOOD
 from wholeword.network.speller import Speller
+from wholeword.toy.losses import prefix_loss
 from wholeword.toy.task import Task, accuracy
 from wholeword.toy.vectors import read_vectors
-from wholeword.training.crf import prefix_loss
 from wholeword.training.torch_ops import TorchOps
 
 BODY = "the 1 2\n, 0 0\nnew york 5 5\nnaïve -1.5 2e-1 \nthe 9 9\n42 3 4\n"

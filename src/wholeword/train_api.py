@@ -12,7 +12,7 @@ from wholeword.progress import Report
 from wholeword.settings import DEFAULT_MINUTES, MAX_SEED, Method, Normaliser, Part, Scorer, Settings
 from wholeword.text.files import PathLike, read_documents
 
-_WRAP_UP_SECONDS = 2.0  # for the last step, saving and the interpreter's exit
+_WRAP_UP_SECONDS = 4.0  # for the command's start, the last step, saving, and torch's slow exit
 
 
 def train(

@@ -16,8 +16,8 @@ from wholeword.network.speller import Speller
 from wholeword.network.weights import draw, speller_layout
 from wholeword.settings import Scorer, Settings
 from wholeword.text.alphabet import Ints
+from wholeword.toy.losses import against_rivals, prefix_loss, rival_loss
 from wholeword.toy.task import Task
-from wholeword.training.crf import against_rivals, prefix_loss, rival_loss
 from wholeword.training.optimiser import Optimiser
 from wholeword.training.torch_ops import TorchOps, tuned_for_training
 

@@ -24,7 +24,6 @@ class Recipe:
     crf_words: int = 64  # words of each batch that get a beam
     crf_trains_network: bool = False  # otherwise only the word score learns, and the bits stay as they are
     base_weight: float = 0.0  # of the first stage's loss, mixed into the CRF's
-    prefix_weight: float = 0.0
 
 
 def sized_for(tokens: int, settings: Settings) -> tuple[Settings, Recipe]:
@@ -35,7 +34,6 @@ def sized_for(tokens: int, settings: Settings) -> tuple[Settings, Recipe]:
     if tokens < 40_000:
         settings = replace(settings, word_width=64, reader_width=128, key_width=32, speller_width=96)
     if settings.method == "crf":
-        # The whole network learns as a CRF. Without the per-character loss, or over few words, it only gets worse.
+        # The whole network learns as a CRF, beside the per-character loss, which keeps the search on course.
         recipe = replace(recipe, crf_share=0.25, crf_rate=5e-3, crf_words=256, crf_trains_network=True, base_weight=2.0)
-        recipe = replace(recipe, prefix_weight=float(settings.normaliser == "beam"))
     return settings, recipe

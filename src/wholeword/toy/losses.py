@@ -1,0 +1,49 @@
+"""Losses over a beam alone: −score(truth) + log Σ exp score, for finished words and for prefixes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from wholeword.decoding.beam import Found
+from wholeword.network.ops import IMPOSSIBLE, Array, Ops
+from wholeword.network.scorers import Steering
+from wholeword.network.speller import Speller
+from wholeword.text.alphabet import Ints, Spelling
+
+
+def against_rivals(
+    contests: Iterable[tuple[int, Spelling, Iterable[Spelling]]],
+) -> tuple[Ints, list[Spelling], list[list[int]]]:
+    """Flatten (owner, truth, rivals) to owners, spellings and groups of rows. The truth is first, and counts once."""
+    owners: list[int] = []
+    spellings: list[Spelling] = []
+    groups = []
+    for owner, truth, rivals in contests:
+        group = [truth, *(rival for rival in rivals if rival != truth)]
+        groups.append(list(range(len(owners), len(owners) + len(group))))
+        owners += [owner] * len(group)
+        spellings += group
+    return np.array(owners), spellings, groups
+
+
+def rival_loss(ops: Ops, scores: Array, groups: list[list[int]]) -> Array:
+    """Σ over groups of −score(first) + log Σ exp score."""
+    widest = max(map(len, groups))
+    cells = np.array([group + [-1] * (widest - len(group)) for group in groups])
+    table = ops.take(scores, cells.clip(min=0)) + ops.array((cells < 0) * np.float32(IMPOSSIBLE))
+    return -ops.log_softmax(table)[:, 0].sum()
+
+
+def prefix_loss(
+    speller: Speller, steering: Steering, states: Array, views: Ints, found: Found, truths: list[Spelling]
+) -> Array:
+    """Teach the search to keep the true prefix at each depth. The sum over depths, as a mean over words."""
+    contests: list[tuple[int, Spelling, list[Spelling]]] = []
+    for depth, step in enumerate(found.steps, 1):
+        beams: dict[int, list[Spelling]] = {}
+        for owner, spelling in zip(step.owners.tolist(), step.symbols.tolist(), strict=True):
+            beams.setdefault(owner, []).append(tuple(spelling))
+        contests += [(i, truths[i][:depth], beam) for i, beam in beams.items() if len(truths[i]) >= depth]
+    owners, spellings, groups = against_rivals(contests)
+    totals = steering.totals(speller.ops, speller.spell(states, owners, spellings, views))
+    return rival_loss(speller.ops, totals, groups) / len(truths)
