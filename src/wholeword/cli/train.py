@@ -17,7 +17,7 @@ def train(
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
     text: Annotated[
         list[str] | None,
-        Argument(metavar="[TEXT]...", help="Files and folders; - or nothing for standard input."),
+        Argument(metavar="TEXT", help="Files and folders; - or nothing for standard input."),
     ] = None,
     valid: Annotated[str | None, Option(metavar="FILE", help="Validation text. By default some is held out.")] = None,
     minutes: Annotated[float | None, Option(help="Time limit for the whole command.  [default: 10]")] = None,

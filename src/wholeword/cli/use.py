@@ -34,7 +34,7 @@ def predict(
 
 def score(
     model: ModelPath,
-    file: Annotated[str, Argument(metavar="[FILE]", help="The text; - or nothing for standard input.")] = "-",
+    file: Annotated[str, Argument(metavar="FILE", help="The text; - or nothing for standard input.")] = "-",
     by_line: Annotated[bool, Option("--by-line", help="Start each line afresh.")] = False,
     encoding: Encoding = None,
 ) -> None:
@@ -67,7 +67,7 @@ def evaluate(
 
 def generate(
     model: ModelPath,
-    text: Annotated[str, Argument(metavar="[TEXT]", help="The text to go on from.")] = "",
+    text: Annotated[str, Argument(metavar="TEXT", help="The text to go on from.")] = "",
     words: Annotated[int, Option(help="How many words to add.")] = 20,
     seed: Annotated[int | None, Option(help="The same seed gives the same text.")] = None,
 ) -> None:
