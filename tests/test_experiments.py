@@ -36,7 +36,7 @@ def grid(tmp_path_factory):
     for name in VECTORS.values():
         (root / "vectors" / name).write_bytes(gzip.compress(vectors.encode()))
     sizes = (toy.Size("roomy", 30, 8, 1, 1, (1, 4), sweeps=True), toy.Size("small", 30, 4, 1, 1, (1, 4)))
-    grid = Grid(root, root / "results", root / "cache", Scale(0.05, 2560, 15, 40), sizes, seeds=(0, 1))
+    grid = Grid(root, root / "results", root / "cache", Scale(0.3, 2560, 15, 40), sizes, seeds=(0, 1))
     for job in grid.jobs().values():
         job()
     return grid
