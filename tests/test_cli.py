@@ -58,7 +58,7 @@ def test_score(output, model, model_path, tmp_path):
         )
         assert " ".join(row["word"] for row in rows) == r'She said " hi " to C : \ new \n Anna \n'
         expected = [row.bits for row in model.score(text, by_line=bool(flags))]
-        assert [float(row["bits"]) for row in rows] == pytest.approx(expected, abs=1e-5)
+        assert [float(row["bits"]) for row in rows] == pytest.approx(expected, abs=1e-4)
 
 
 def test_evaluate_generate_and_info(output, model, model_path, unseen_text, tmp_path):

@@ -47,7 +47,7 @@ def score(
     rows = loaded.score_stream(read_chunks(file, encoding), by_line)
     table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
     table.writerow(["word", "bits", "line"])
-    table.writerows((visible(row.word), f"{row.bits:.6f}", row.line) for row in rows)
+    table.writerows((visible(row.word), f"{row.bits:.4f}", row.line) for row in rows)
 
 
 def evaluate(
