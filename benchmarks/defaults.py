@@ -16,10 +16,9 @@ import wholeword
 from experiments.lab import passages
 from experiments.store import Row, Store
 from experiments.tables import percent, table
-from wholeword.evaluation import places_in, play_text
-from wholeword.measures import keystroke_savings, ranking
+from wholeword.evaluation import guesses_at, places_in, play_text
+from wholeword.measures import summarise
 from wholeword.network.network import Network
-from wholeword.suggesting import suggest
 from wholeword.text.files import read_text
 from wholeword.text.tokens import fold, normalise
 
@@ -50,8 +49,7 @@ def train(text: Path, model: Path, options: list[str]) -> Row:
 
 
 def typing(network: Network, text: str, beam: int) -> Row:
-    outcomes = play_text(network, text, beam, None)
-    return ranking(outcomes) | {"keystroke_savings": keystroke_savings(text, outcomes)}
+    return summarise(text, play_text(network, text, beam, None))
 
 
 def long_unseen_words(network: Network, text: str) -> Row:
@@ -60,10 +58,8 @@ def long_unseen_words(network: Network, text: str) -> Row:
     places = islice(((p, word) for p, word in places if not network.vocabulary.has_seen(word)), _LONG_WORDS)
     hits = []
     while block := list(islice(places, 100)):
-        requests = [place.request(len(word) - 3, 3) for place, word in block]
-        answers = iter(suggest(network, [request for request in requests if request], network.settings.beam))
-        for request, (_, word) in zip(requests, block, strict=True):
-            hits.append(bool(request) and fold(word) in [fold(s.word) for s in next(answers)])
+        guesses = guesses_at(network, [(place, len(word) - 3, 3) for place, word in block], network.settings.beam)
+        hits += [fold(word) in map(fold, offered) for offered, (_, word) in zip(guesses, block, strict=True)]
     return {"words": len(hits), "top3": sum(hits) / len(hits)}
 
 

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 from experiments.store import Row
 from wholeword import storage
 from wholeword.evaluation import play_text
-from wholeword.measures import keys_saved, keystroke_savings, ranking
+from wholeword.measures import keys_saved, summarise
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.scoring import token_bits
@@ -49,10 +49,9 @@ class Variant:
 
 def passages(text: str, words: int) -> str:
     """About `words` words, from evenly spaced line starts, so that no one document decides a result."""
-    parts = []
+    parts, size = [], words * len(text) // (len(text.split()) * _PASSAGES)
     for index in range(_PASSAGES):
         start = text.rfind("\n", 0, index * len(text) // _PASSAGES) + 1
-        size = words * len(text) // (len(text.split()) * _PASSAGES)
         parts.append(text[start : start + size].rsplit(maxsplit=1)[0] + "\n")
     return "".join(parts)
 
@@ -81,7 +80,7 @@ class Lab:
     def measure(self, network: Network, split: str) -> Row:
         text = self.text(split)
         outcomes = play_text(network, text, network.settings.beam, None)
-        result = ranking(outcomes) | {"keystroke_savings": keystroke_savings(text, outcomes)}
+        result = summarise(text, outcomes)
         has_bits = network.settings.normaliser == "tail"
         result["bits_per_char"] = sum(token_bits(network, cut(text))) / len(text) if has_bits else None
         size = math.ceil(len(outcomes) / _BLOCKS)

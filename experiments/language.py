@@ -1,6 +1,7 @@
 """The language-model grids: the three methods side by side, and the attempts to make the CRF win."""
 
 import math
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from experiments.store import Store
 from experiments.toy import SCORERS
 from wholeword.decoding.context import Query
 from wholeword.decoding.dynamic import beam_words, rescored_for, run_beam, weigh
-from wholeword.decoding.state import CHUNK, advance, next_context, read, start_state
+from wholeword.decoding.state import CHUNK, advance, contexts_along, next_context, start_state
 from wholeword.settings import Settings
 from wholeword.text.alphabet import END
 from wholeword.text.tokens import cut
@@ -69,12 +70,12 @@ def flattery(store: Store, lab: Lab) -> None:
         return
     network, _ = lab.model(BASELINE, "time")
     text = lab.text("test", lab.scale.words // 3)
-    tokens, state = cut(text), start_state(network)
+    tokens = cut(text)
+    contexts = contexts_along(network, tokens)
     exact, flattered, inside = 0.0, dict.fromkeys(_FLATTERY_BEAMS, 0.0), dict.fromkeys(_FLATTERY_BEAMS, 0)
     for first in range(0, len(tokens), CHUNK):
         truths = tokens[first : first + CHUNK]
-        state, contexts = read(network, state, truths)
-        queries, nothing = [Query(context) for context in contexts], [[]] * len(truths)
+        queries, nothing = [Query(context) for context in islice(contexts, CHUNK)], [[]] * len(truths)
         exact -= float(weigh(network, queries, nothing, [[truth] for truth in truths]).log_probs.sum())
         for width in _FLATTERY_BEAMS:
             beams = beam_words(network, queries, width)

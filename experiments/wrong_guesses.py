@@ -13,9 +13,8 @@ from rapidfuzz.distance import Levenshtein
 
 from experiments.lab import Lab, Variant
 from experiments.store import Row, Store
-from wholeword.evaluation import places_in
+from wholeword.evaluation import guesses_at, places_in
 from wholeword.network.network import Network
-from wholeword.suggesting import suggest
 from wholeword.text.tokens import fold
 from wholeword.toy.vectors import read_vectors
 
@@ -70,7 +69,6 @@ def nearness(pairs: list[tuple[str, str]], shown: int, unit: dict[str, np.ndarra
 def _first_guesses(network: Network, text: str, shown: int) -> list[tuple[str, str]]:
     places, pairs = (place for place in places_in(network, text) if len(place.unit.strip()) > shown), []
     while block := list(islice(places, 200)):
-        asked = [(request, place.unit.strip()) for place in block if (request := place.request(shown, 1))]
-        answers = suggest(network, [request for request, _ in asked], network.settings.beam)
-        pairs += [(fold(best[0].word), fold(word)) for best, (_, word) in zip(answers, asked, strict=True) if best]
+        guesses = guesses_at(network, [(place, shown, 1) for place in block], network.settings.beam)
+        pairs += [(fold(best[0]), fold(place.unit.strip())) for best, place in zip(guesses, block, strict=True) if best]
     return pairs

@@ -1,12 +1,12 @@
 """Every measure of one of our models on one text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from wholeword.decoding.context import Context
-from wholeword.decoding.state import CHUNK, read, start_state
-from wholeword.measures import Ask, Measures, Outcome, first_words, keystroke_savings, play, ranking
+from wholeword.decoding.state import contexts_along
+from wholeword.measures import Ask, Measures, Outcome, first_words, play, ranking, summarise
 from wholeword.network.network import Network
 from wholeword.scoring import score_stream
 from wholeword.suggesting import Request, suggest
@@ -47,8 +47,7 @@ def evaluate(network: Network, text: str, beam: int, max_words: int | None) -> M
     text = normalise(text)
     outcomes = play_text(network, text, beam, max_words)
     bits = _bits_per_char(network, text)
-    result = {"bits_per_char": bits.get("all"), "chars": len(text)} | ranking(outcomes)
-    result["keystroke_savings"] = keystroke_savings(text, outcomes)
+    result = {"bits_per_char": bits.get("all"), "chars": len(text)} | summarise(text, outcomes)
     for name, is_seen in (("seen", True), ("unseen", False)):
         group = [outcome for outcome in outcomes if network.vocabulary.has_seen(outcome.word) == is_seen]
         result[name] = {"bits_per_char": bits.get(name)} | ranking(group)
@@ -63,23 +62,21 @@ def play_text(network: Network, text: str, beam: int, max_words: int | None) -> 
         block = list(islice(places, _WORDS_AT_ONCE))
 
         def guess(asks: list[Ask], block: Sequence[Place] = block) -> list[list[str]]:
-            requests = [block[index].request(shown, k) for index, shown, k in asks]
-            answers = iter(suggest(network, [request for request in requests if request], beam))
-            return [[suggestion.word for suggestion in next(answers)] if request else [] for request in requests]
+            return guesses_at(network, [(block[index], shown, k) for index, shown, k in asks], beam)
 
         play(outcomes[first : first + _WORDS_AT_ONCE], guess)
     return outcomes
 
 
-def _contexts(network: Network, tokens: list[str]) -> Iterator[Context]:
-    state = start_state(network)
-    for first in range(0, len(tokens), CHUNK):
-        state, contexts = read(network, state, tokens[first : first + CHUNK])
-        yield from contexts
+def guesses_at(network: Network, asks: Iterable[tuple[Place, int, int]], beam: int) -> list[list[str]]:
+    """For each (place, letters shown, k), the words that `predict` would offer."""
+    requests = [place.request(shown, k) for place, shown, k in asks]
+    answers = iter(suggest(network, [request for request in requests if request], beam))
+    return [[suggestion.word for suggestion in next(answers)] if request else [] for request in requests]
 
 
 def places_in(network: Network, text: str) -> Iterator[Place]:
-    contexts, previous = _contexts(network, cut(text)), "\n"
+    contexts, previous = contexts_along(network, cut(text)), "\n"
     for unit in cut_units(text):
         tokens = pieces(unit)
         place = Place(unit, previous, list(islice(contexts, len(tokens))))

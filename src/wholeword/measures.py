@@ -71,7 +71,7 @@ def measure(predict: Callable[[str, int], Iterable[Any]], text: str, max_words: 
             return [[getattr(g, "word", g) for g in predict(text[: start + shown], k)] for _, shown, k in asks]
 
         play([outcome], guess)
-    return ranking(outcomes) | {"keystroke_savings": keystroke_savings(text, outcomes)}
+    return summarise(text, outcomes)
 
 
 def first_words(text: str, max_words: int | None) -> list[Outcome]:
@@ -91,6 +91,10 @@ def play(outcomes: Sequence[Outcome], guess: Guess) -> None:
         for index, guesses in zip(playing, guess(asks), strict=True):
             outcomes[index].record(shown, guesses)
         shown += 1
+
+
+def summarise(text: str, outcomes: Sequence[Outcome]) -> Measures:
+    return ranking(outcomes) | {"keystroke_savings": keystroke_savings(text, outcomes)}
 
 
 def ranking(outcomes: Sequence[Outcome]) -> Measures:

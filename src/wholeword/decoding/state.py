@@ -1,6 +1,6 @@
 """The reading state: all that the model holds of the text so far. It is immutable, and branches share their past."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,14 @@ def read(network: Network, state: State, tokens: Sequence[str]) -> tuple[State, 
     """The state after some tokens, and the context before each of them."""
     after, states, fresh = _read(network, state, tokens)
     return after, _contexts(network, states, state.recent, fresh)
+
+
+def contexts_along(network: Network, tokens: Sequence[str]) -> Iterator[Context]:
+    """The context before each token of a text, read a chunk at a time."""
+    state = start_state(network)
+    for first in range(0, len(tokens), CHUNK):
+        state, contexts = read(network, state, tokens[first : first + CHUNK])
+        yield from contexts
 
 
 def next_context(network: Network, state: State) -> Context:
