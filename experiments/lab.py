@@ -4,7 +4,7 @@ import math
 import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,30 @@ from wholeword.text.files import read_documents, read_text
 from wholeword.text.tokens import cut, normalise
 from wholeword.training.corpus import Corpus, load_corpus
 from wholeword.training.crf import CrfLoss
-from wholeword.training.recipe import sized_for
+from wholeword.training.recipe import Recipe, sized_for
 from wholeword.training.trainer import Arrays, Budget, Trainer
 
 _PASSAGES = 5
 _BLOCKS = 25  # kept for each result, so that two results can be compared by a paired bootstrap
+# The comparisons use the method as published, without the memory and the followers that the default model adds.
+_PLAIN_SETTINGS: dict[str, Any] = {"memory": 0, "followers": False, "window": 512}
+_WINDOW_IN_USE = 2048
+
+
+def _plain(recipe: Recipe, settings: Settings) -> Recipe:
+    """One fixed recipe for every variant: plain AdamW on one core."""
+    return replace(
+        recipe,
+        lexicon_size=4000,
+        lanes=1,
+        streams=min(16, recipe.streams * recipe.lanes),
+        crf_streams=16,
+        rate=7e-3,
+        whitened_rate=0.0,
+        context_boost=1.0,
+        dropouts=(0.1,),
+        crf_share=0.1 if settings.method == "full" else recipe.crf_share,
+    )
 
 
 @dataclass(frozen=True)
@@ -75,7 +94,7 @@ class Lab:
         path = self._cache / f"{variant.name} at equal {equal}.ww"
         if not path.exists():
             storage.save(path, *self._train(variant, equal))
-        return storage.load(path)
+        return storage.load(path)[:2]
 
     def measure(self, network: Network, split: str) -> Row:
         text = self.text(split)
@@ -97,7 +116,8 @@ class Lab:
 
     def _trainer(self, settings: Settings, **changes: Any) -> Trainer:
         settings, recipe = sized_for(len(self.corpus.ids), settings)
-        recipe = replace(recipe, **changes)
+        settings = replace(settings, **_PLAIN_SETTINGS)
+        recipe = replace(_plain(recipe, settings), **changes)
         return Trainer(self.corpus, settings, recipe, 0, torch.device("cpu"), clock=time.process_time)
 
     def _budget(self, trainer: Trainer, equal: str, share: float) -> Budget:
@@ -127,10 +147,10 @@ class Lab:
             fresh = draw(layout(trainer.settings, trainer.vocabulary), 0)
             weights = {n: w for n, w in fresh.items() if variant.evidence or "evidence" not in n} | weights
             # Read on from where the first stage stopped.
-            rest = islice(trainer.batches, steps, None)
-            trainer.batches = chain([replace(next(rest), is_fresh=True)], rest)
+            trainer.lanes[0].batches = islice(trainer.lanes[0].batches, steps, None)
             began = time.process_time()
             weights = trainer.fit_crf(weights, self._budget(trainer, equal, share), variant.loss)
             steps, seconds = steps + trainer.steps, seconds + time.process_time() - began
             weights = fresh | weights
-        return trainer.finished(weights), {"tokens": steps * trainer.batch_size, "seconds": seconds}
+        network = replace(trainer.finished(weights), settings=replace(trainer.settings, window=_WINDOW_IN_USE))
+        return network, {"tokens": steps * trainer.batch_size, "seconds": seconds}

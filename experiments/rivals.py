@@ -3,7 +3,7 @@
 import numpy as np
 
 from wholeword.decoding.beam import Found, sample
-from wholeword.decoding.context import Query
+from wholeword.decoding.context import Query, standpoints_of
 from wholeword.decoding.dynamic import run_beam, steering_for, true_log_probs, words_of
 from wholeword.network.network import Network
 from wholeword.network.ops import Array
@@ -23,9 +23,9 @@ class WithPrefixes(CrfLoss):
     ) -> Array:
         found = self.search(searcher, queries, truths)
         spellings = [network.vocabulary.alphabet.encode_word(truth) for truth in truths]
-        views = np.array([query.context.view for query in queries])
+        steering, standpoints = steering_for(network.settings), standpoints_of(queries)
         word_loss = -true_log_probs(network, queries, words_of(searcher, queries, found), truths, states).mean()
-        return word_loss + prefix_loss(network.speller, steering_for(network.settings), states, views, found, spellings)
+        return word_loss + prefix_loss(network.speller, steering, states, standpoints, found, spellings)
 
     def search(self, searcher: Network, queries: list[Query], truths: list[str]) -> Found:
         return run_beam(searcher, queries, searcher.settings.beam)
@@ -57,7 +57,7 @@ class Sampled(CrfLoss):
         found = run_beam(searcher, queries, searcher.settings.beam)
         contexts = np.stack([query.context.state for query in queries] * _SAMPLES)
         prefixes = [searcher.vocabulary.alphabet.encode(query.letters) for query in queries] * _SAMPLES
-        drawn = sample(searcher.speller, contexts, prefixes, self.rng)
+        drawn = sample(searcher.speller, contexts, prefixes, standpoints_of(queries * _SAMPLES), self.rng)
         joined = [beam + drawn[index :: len(queries)] for index, beam in enumerate(found.words)]
         rivals = words_of(searcher, queries, Found(joined, found.steps))
         return -true_log_probs(network, queries, rivals, truths, states).mean()

@@ -51,7 +51,7 @@ def model(text):
 @pytest.fixture(scope="session")
 def short_memory_model(model):
     """The same model with a window that test texts overflow."""
-    return Model(replace(model.network, settings=replace(model.network.settings, window=40)), {})
+    return Model(replace(model.network, settings=replace(model.network.settings, window=40, memory=70)), {})
 
 
 @pytest.fixture(scope="session")

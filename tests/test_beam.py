@@ -5,6 +5,7 @@ from tests.tiny import ALL_TOKENS, HISTORY, context_after, slow_spell, tiny_netw
 from wholeword.decoding.beam import search
 from wholeword.network.scorers import STEERING
 from wholeword.text.alphabet import END
+from wholeword.text.memory import Standpoints
 
 
 def slow_score(speller, state, spelling, steering):
@@ -55,7 +56,7 @@ def test_spelling_over_a_shared_tree_matches_one_word_at_a_time(network):
     states = np.stack([context_after(network, HISTORY[:n]).state for n in range(3)])
     spellings = [network.vocabulary.alphabet.encode_word(token) for token in ALL_TOKENS[::7]]
     owners = np.random.default_rng(0).integers(3, size=len(spellings))
-    spelled = network.speller.spell(states, owners, spellings, np.zeros(3, int))
+    spelled = network.speller.spell(states, owners, spellings, Standpoints.blank(3))
     for row, spelling in enumerate(spellings):
         logits, log_probs, last = slow_spell(network.speller, states[owners[row]], spelling)
         np.testing.assert_allclose(spelled.logits[row, : len(spelling)], logits, atol=1e-5)

@@ -99,7 +99,7 @@ def test_gradient_matches_the_enumerated_one(scorer, prefix, truth):
     def enumerated(network, states):
         owners, w = np.zeros(len(tokens), int), network.weights
         spellings = [network.vocabulary.alphabet.encode_word(token) for token in tokens]
-        spelled = network.speller.spell(states, owners, spellings, owners[:1])
+        spelled = network.speller.spell(states, owners, spellings, query.context.standpoint)
         r = w["crf.gain"] * word_scores(network.ops, w, scorer, spelled, states, owners) + w["crf.offset"]
         scores = spelled.log_probs.sum(-1) + r * torch.tensor([token in rescored for token in tokens])
         return torch.logsumexp(scores, 0) - scores[tokens.index(truth)]

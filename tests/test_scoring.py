@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 
 from tests.test_text import ANY_TEXT
-from wholeword.decoding.state import advance, start_state
+from wholeword.decoding.context import Query
+from wholeword.decoding.dynamic import true_log_probs
+from wholeword.decoding.state import CHUNK, advance, contexts_along, start_state
 from wholeword.scoring import token_bits
 from wholeword.text.tokens import cut, normalise
 
@@ -43,6 +45,21 @@ def test_bits_do_not_depend_on_the_chunk_size(short_memory_model, unseen_text, c
     assert list(token_bits(network, tokens, chunk=chunk)) == pytest.approx(expected, abs=1e-3)
 
 
+def test_bulk_scoring_matches_the_dynamic_vocabulary(short_memory_model, unseen_text):
+    network, tokens = short_memory_model.network, cut(unseen_text * 2)
+    queries = list(map(Query, contexts_along(network, tokens)))
+    expected = -true_log_probs(network, queries, [[]] * len(tokens), tokens) / math.log(2)
+    assert list(token_bits(network, tokens)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_phrase_and_a_spelling_are_remembered_past_the_recent_words(model, text):
+    def cost(before):
+        return sum(bits(model.score(before + text[:6000] + "\nThe zebra quokka")[-2:]))
+
+    assert len(cut(text[:6000])) > 2 * model.network.settings.window
+    assert cost("The zebra quokka.\n") < cost("") - 10
+
+
 def test_by_line_scores_each_line_as_if_alone(model, unseen_text):
     text = unseen_text * 2 + "\n\nno line end"
     alone = [row for line in text.splitlines(keepends=True) for row in model.score(line)]
@@ -65,8 +82,11 @@ def test_states_are_bounded_and_share_their_past(short_memory_model, unseen_text
     for token in cut(unseen_text):
         state = advance(network, state, [token])
         assert sum(len(block.tokens) for block in state.recent) < 40 + 32
+        assert len(state.settled.tokens) <= 70
+        assert len(state.latest.tokens) < CHUNK
     before = state.hidden.copy()
     left, right = advance(network, state, [" cat"]), advance(network, state, [" dog"])
     assert np.array_equal(state.hidden, before)
     assert left.recent[0] is right.recent[0]
+    assert left.settled is right.settled
     assert any(block is left.recent[0] for block in state.recent)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wholeword.text.alphabet import Alphabet, Cursor
-from wholeword.text.counts import ENDINGS, PrefixCounts
+from wholeword.text.counts import ENDINGS, PrefixCounts, spelled_out
 from wholeword.text.tokens import MAX_LETTERS, cut, cut_units, fold, normalise, split_typed, stream_units
 
 TRICKY = st.lists(
@@ -43,6 +43,17 @@ def test_every_token_has_a_spelling_that_the_mask_allows(text):
             cursor = ALPHABET.advance(cursor, np.array([symbol]))
 
 
+@given(ANY_TEXT.filter(bool))
+def test_spelling_many_words_at_once_matches_a_cursor(text):
+    words, expected = cut(text), []
+    for owner, word in enumerate(words):
+        cursor = Cursor.start(1)
+        for symbol in ALPHABET.encode_word(word):
+            expected.append((owner, ALPHABET.folded[symbol], cursor.prefix_hash[0], cursor.ending[0] % 2**45))
+            cursor = ALPHABET.advance(cursor, np.array([symbol]))
+    assert list(zip(*spelled_out(ALPHABET, words), strict=True)) == expected
+
+
 @given(st.lists(ANY_TEXT) | TRICKY.map(list))
 def test_streaming_matches_cutting_the_whole(chunks):
     assert list(stream_units(chunks)) == cut_units(normalise("".join(chunks)))
@@ -77,7 +88,7 @@ def test_counts_match_counting_by_hand(words, prefix):
     cursor = Cursor.start(2)
     for symbol in ALPHABET.encode(" " + prefix):
         cursor = ALPHABET.advance(cursor, np.array([symbol] * 2))
-    evidence, _ = PrefixCounts(ALPHABET, words, weights).evidence(cursor, np.array([0, 1]))
+    evidence = PrefixCounts(ALPHABET, words, weights).evidence(cursor, np.array([0, 1]))
 
     for table, reach in enumerate([100, *ENDINGS]):
         expected = np.zeros((2, ALPHABET.folded_size))

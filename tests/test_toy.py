@@ -11,6 +11,7 @@ from wholeword.cli.main import run
 from wholeword.decoding.beam import search
 from wholeword.network.scorers import LIKELIHOOD
 from wholeword.network.speller import Speller
+from wholeword.text.memory import Standpoints
 from wholeword.toy.losses import prefix_loss
 from wholeword.toy.task import Task, accuracy
 from wholeword.toy.vectors import read_vectors
@@ -54,7 +55,7 @@ def test_prefix_loss_matches_a_sum_over_depths(network):
         expected += np.logaddexp.reduce(list(scores.values())) - scores[truth[:depth]]
     weights = {name: torch.tensor(weight) for name, weight in network.weights.items()}
     speller = Speller(TorchOps(torch.device("cpu")), weights, alphabet, network.speller.counts)
-    loss = prefix_loss(speller, LIKELIHOOD, torch.tensor(state[None]), np.zeros(1, int), found, [truth])
+    loss = prefix_loss(speller, LIKELIHOOD, torch.tensor(state[None]), Standpoints.blank(1), found, [truth])
     assert loss.item() == pytest.approx(expected, abs=1e-4)
 
 

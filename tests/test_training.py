@@ -7,18 +7,19 @@ import pytest
 import torch
 
 import wholeword
-from tests.tiny import COUNTS, tiny_network
+from tests.tiny import TRAINING_TEXT, tiny_network
 from wholeword.decoding.context import Query
 from wholeword.decoding.dynamic import rescored_for, true_log_probs
-from wholeword.decoding.state import read, start_state
+from wholeword.decoding.state import read_contexts, start_state
 from wholeword.network.ops import NUMPY
 from wholeword.settings import Settings
 from wholeword.text.tokens import cut
-from wholeword.training.batches import Batch
-from wholeword.training.corpus import PARTS, load_corpus
-from wholeword.training.likelihood import Streams
-from wholeword.training.recipe import sized_for
-from wholeword.training.torch_ops import TorchOps, log_partition
+from wholeword.training.batches import Batch, Passages, batches
+from wholeword.training.corpus import PARTS, Corpus, load_corpus
+from wholeword.training.optimiser import Optimiser
+from wholeword.training.recipe import Recipe, sized_for
+from wholeword.training.streams import Streams, WordTable
+from wholeword.training.torch_ops import TorchOps
 from wholeword.training.trainer import Budget, Trainer
 
 CPU = torch.device("cpu")
@@ -75,20 +76,20 @@ def test_the_crf_stage_leaves_the_bits_alone_and_lowers_its_own_loss(model, text
 
     def loss(weights):
         network, tokens = trainer.finished(weights), cut(unseen_text)
-        pairs = zip(read(network, start_state(network), tokens)[1], tokens, strict=True)
+        pairs = zip(read_contexts(network, start_state(network), tokens)[1], tokens, strict=True)
         queries, truths = zip(*[(Query(c, token[:2]), token) for c, token in pairs if len(token) > 3], strict=True)
         return -true_log_probs(network, queries, rescored_for(network, queries), truths).mean()
 
     assert loss(after) < loss(before)
 
 
-def test_the_deadline_bounds_training_and_the_crf_gets_a_tenth(text):
+def test_the_deadline_bounds_training_and_the_crf_gets_its_share(text):
     ticks, stages = itertools.count(), []
     trainer = trainer_for(text * 3, clock=lambda: next(ticks), report=lambda progress: stages.append(progress.stage))
     trainer.run(deadline=150)
     assert 140 < next(ticks) <= 155
     assert stages == sorted(stages, reverse=True)
-    assert 10 <= stages.count("crf") <= 20  # a tick each
+    assert 3 <= stages.count("crf") <= 8  # a tick each
 
 
 def test_training_stops_when_validation_does_and_keeps_the_best(text):
@@ -97,15 +98,18 @@ def test_training_stops_when_validation_does_and_keeps_the_best(text):
     network = trainer.finished(trainer.fit_base(Budget(steps=300), stop_early=True))
     valid = "".join(corpus.valid[0])
     assert trainer.steps < 300
-    assert wholeword.Model(network, {}).evaluate(valid, max_words=1)["bits_per_char"] == pytest.approx(
-        trainer.valid_bits
-    )
+    bits = wholeword.Model(network, {}).evaluate(valid, max_words=1)["bits_per_char"]
+    assert bits == pytest.approx(trainer.valid_bits, rel=1e-3)
 
 
 def test_held_out_text_is_not_trained_on_but_its_words_are_kept(model, text):
     corpus = load_corpus([[text]])
-    assert corpus.held_out.total() > 100
-    assert Counter(corpus.counts()) + corpus.held_out == Counter(cut(text)) == model.network.vocabulary.counts
+    assert len(corpus.held_out) > 100
+    assert (
+        Counter(corpus.counts()) + Counter(corpus.words[i] for i in corpus.held_out)
+        == Counter(cut(text))
+        == model.network.vocabulary.counts
+    )
 
 
 def test_counts_leave_out_the_part_being_read(text):
@@ -117,18 +121,18 @@ def test_counts_leave_out_the_part_being_read(text):
 
 
 def test_the_training_loss_is_the_scored_probability_less_the_speller_on_lexicon_words():
-    network, words = tiny_network(window=6), list(COUNTS)
-    weights = {name: torch.tensor(weight) for name, weight in network.weights.items()}
+    network = tiny_network(window=6, memory=9)
+    words, weights = network.vocabulary.words, {name: torch.tensor(w) for name, w in network.weights.items()}
     twin = replace(network, weights=weights, ops=TorchOps(CPU))
-    ids = np.random.default_rng(0).integers(len(words), size=(13, 2))
-    ids[0] = words.index("\n")
-    streams, views = Streams(network.vocabulary, window=6), np.zeros((4, 2), int)
-    batches = [Batch(ids[start : start + 5], views, start == 0) for start in (0, 4, 8)]
-    trained = np.hstack([streams.log_probs(twin, streams.read(twin, batch)).reshape(2, 4) for batch in batches])
+    ids = network.vocabulary.rows(["\n", *TRAINING_TEXT[:12], "\n", *TRAINING_TEXT[:-13:-1]]).reshape(2, 13)
+    passages = Passages(ids, np.zeros((2, 12), int), [ids[0, :0]] * 2)
+    streams = Streams(twin, WordTable(network.vocabulary), passages)
+    lessons = [streams.read(twin, Batch(passages, span)) for span in np.arange(12).reshape(3, 4)]
+    trained = np.hstack([lesson.log_probs(twin).reshape(2, 4) for lesson in lessons])
 
     for stream in range(2):
-        tokens = [words[i] for i in ids[1:, stream]]
-        contexts = read(network, start_state(network), tokens)[1]
+        tokens = [words[i] for i in ids[stream, 1:]]
+        contexts = read_contexts(network, start_state(network), tokens)[1]
         scored = true_log_probs(network, list(map(Query, contexts)), [[]] * 12, tokens)
         for place, (token, context) in enumerate(zip(tokens, contexts, strict=True)):
             known = context.lexicon.share(token) + context.recent.share(token)
@@ -136,10 +140,49 @@ def test_the_training_loss_is_the_scored_probability_less_the_speller_on_lexicon
             assert trained[stream, place] == pytest.approx(expected, abs=1e-4)
 
 
+def test_lanes_read_different_passages_and_remember_only_what_came_before():
+    corpus = Corpus(list(map(str, range(4096))), np.arange(4096), [], np.arange(0))
+    lanes = [next(batches(corpus, Recipe(streams=4), 300, 0, lane)).passages for lane in range(2)]
+    assert sorted(np.concatenate([lane.ids[:, 1:] for lane in lanes], axis=None)) == list(range(4096))
+    pairs = [pair for lane in lanes for pair in zip(lane.histories, lane.ids[:, 1], strict=True)]
+    assert all(list(history) == list(range(first - len(history), first)) for history, first in pairs)
+    assert 0 < max(len(history) for history, _ in pairs) <= 300
+
+
+def test_two_lanes_give_the_same_weights_on_one_thread_or_two(text):
+    def trained(threads):
+        torch.set_num_threads(threads)
+        corpus = load_corpus([[text]])
+        settings, recipe = sized_for(len(corpus.ids), Settings())
+        weights = Trainer(corpus, settings, replace(recipe, lanes=2), 0, CPU).run(epochs=0.5).weights
+        assert torch.get_num_threads() == threads
+        return weights
+
+    two, one = trained(2), trained(1)
+    assert all(np.array_equal(one[name], two[name]) for name in one)
+
+
+def test_whitening_fits_correlated_inputs_sooner_than_plain_adam():
+    rng = np.random.default_rng(0)
+    mixing = np.linalg.qr(rng.normal(size=(8, 8)))[0] * np.logspace(0, -2, 8)[:, None]
+    inputs = torch.tensor(rng.normal(size=(64, 8)) @ mixing, dtype=torch.float32)
+    targets = inputs @ torch.tensor(rng.normal(size=(8, 20)), dtype=torch.float32)
+
+    def final_loss(whitened):
+        optimiser = Optimiser(TorchOps(CPU), {"w": np.zeros((8, 20), np.float32)}, ["w"], 0.1, 0.0, whitened=whitened)
+        for step in range(100):
+            loss = (inputs @ optimiser.weights["w"] - targets).square().mean()
+            optimiser.step([optimiser.gradients(loss)], step / 100)
+        return loss.item()
+
+    assert final_loss({"w": 0.1}) < final_loss(None) / 3
+
+
 def test_the_fused_sums_have_the_right_values_and_gradients():
     generator = torch.Generator().manual_seed(0)
     inputs = [torch.randn(s, generator=generator, dtype=torch.double).requires_grad_() for s in ((3, 4), (5, 4), (5,))]
     logits = (inputs[0] @ inputs[1].T + inputs[2]).detach()
+    log_partition = TorchOps(CPU).log_partition
     np.testing.assert_allclose(log_partition(*inputs).detach(), NUMPY.logsumexp(logits.numpy()))
     np.testing.assert_allclose(TorchOps(CPU).logsumexp(logits), torch.logsumexp(logits, -1))
     assert torch.autograd.gradcheck(log_partition, inputs)

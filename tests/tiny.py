@@ -10,13 +10,35 @@ from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.settings import Settings
 from wholeword.text.alphabet import END, ESCAPE_ASTRAL, ESCAPE_BASIC, Alphabet, Cursor
+from wholeword.text.followers import count_followers
+from wholeword.text.memory import Standpoints
+from wholeword.text.phrases import hash_tokens
 from wholeword.text.tokens import cut
 from wholeword.text.vocabulary import Vocabulary
 
 CHARACTERS = " \n'aAb."
 MAX_LETTERS = 3
 COUNTS = {" a": 9, " ab": 7, "b": 5, "\n": 5, ".": 4, " Ab": 3, " bab": 2, " a'b": 1, "aa": 1}
-HISTORY = [" ab", " bba", ".", " a", " bba", " Aa"]
+HISTORY = [" ab", " bba", ".", " a", " bab", ".", " a", " bba", " Aa", ".", " a"]
+TRAINING_TEXT = [
+    ".",
+    " a",
+    " ab",
+    ".",
+    " a",
+    " bab",
+    "\n",
+    "aa",
+    ".",
+    " a",
+    "b",
+    "\n",
+    "aa",
+    ".",
+    " a",
+    "b",
+    " a'b",
+] * 2
 
 # Found by the cutter, so the speller's own mask has no say in which words exist.
 ALL_TOKENS = sorted(
@@ -38,20 +60,26 @@ def tiny_network(seed=0, **options):
     weights["speller.output_bias"][[ESCAPE_BASIC, ESCAPE_ASTRAL]] = -1e31  # or there would be a million letters
     if settings.has("recent"):
         weights["recent.bias"][:] = -1
-    return Network(settings, vocabulary, weights)
+    if settings.has_mixer:
+        weights["mixer.bias"] += 2
+    followers = None
+    if settings.has_followers:
+        ids = vocabulary.rows(TRAINING_TEXT)
+        followers = count_followers([ids], np.ones((1, 1), bool), hash_tokens(vocabulary.words)[1], vocabulary.is_rare)
+    return Network(settings, vocabulary, weights, followers)
 
 
 def context_after(network, tokens=HISTORY):
     return next_context(network, advance(network, start_state(network), tokens))
 
 
-def slow_spell(speller, state, spelling):
+def slow_spell(speller, state, spelling, standpoint=None):
     """Each symbol's logit and log probability, and the last state: one row and one symbol at a time."""
     drive = speller.drive(state[None])
     hidden, cell = speller.start(drive)
     cursor, logits, log_probs = Cursor.start(1), [], []
     for symbol in spelling:
-        row = speller.logits(hidden, cursor, np.zeros(1, int))[0].astype(float)
+        row = speller.logits(hidden, cursor, standpoint or Standpoints.blank(1))[0].astype(float)
         logits.append(row[symbol])
         log_probs.append(row[symbol] - math.log(sum(math.exp(logit) for logit in row)))
         if symbol != END:
@@ -62,6 +90,11 @@ def slow_spell(speller, state, spelling):
 
 def slow_base_weight(network, context, token):
     spelling = network.vocabulary.alphabet.encode_word(token)
-    spelled = math.exp(context.log_escape + slow_spell(network.speller, context.state, spelling)[1].sum())
-    known = [zip(source.words, source.shares, strict=True) for source in (context.lexicon, context.recent)]
+    spelled = math.exp(
+        context.log_escape + slow_spell(network.speller, context.state, spelling, context.standpoint)[1].sum()
+    )
+    known = [
+        zip([source.words[place] for place in source.places], source.shares, strict=True)
+        for source in (context.lexicon, context.recent)
+    ]
     return spelled + sum(float(share) for word, share in itertools.chain(*known) if word == token)

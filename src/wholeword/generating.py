@@ -50,7 +50,9 @@ def draw_token(network: Network, query: Query, previous: str, rng: np.random.Gen
         if source < 2:
             return _from_source((context.lexicon, context.recent)[source], prefix, rng)
         alphabet = network.vocabulary.alphabet
-        token = alphabet.decode(sample(network.speller, context.state[None], [alphabet.encode(prefix)], rng)[0])
+        token = alphabet.decode(
+            sample(network.speller, context.state[None], [alphabet.encode(prefix)], context.standpoint, rng)[0]
+        )
         is_junk = any(unicodedata.category(c) in _UNPRINTABLE and c not in "\n\t" for c in token[len(prefix) :])
         return "" if is_junk else token
 
@@ -73,4 +75,4 @@ def _pick(weights: np.ndarray, rng: np.random.Generator) -> int:
 
 def _from_source(source: Source, prefix: str, rng: np.random.Generator) -> str:
     span = source.span(prefix)
-    return source.words[int(span.start) + _pick(source.shares[span], rng)]
+    return source.word(int(span.start) + _pick(source.shares[span], rng))

@@ -11,6 +11,7 @@ import numpy as np
 from wholeword import storage
 from wholeword.errors import check_range
 from wholeword.evaluation import evaluate
+from wholeword.file_format import FORMAT_VERSION
 from wholeword.generating import generate
 from wholeword.measures import Measures
 from wholeword.network.network import Network
@@ -23,9 +24,10 @@ from wholeword.suggesting import Suggestion
 class Model:
     """A trained model. Using it never changes it."""
 
-    def __init__(self, network: Network, record: storage.Record) -> None:
+    def __init__(self, network: Network, record: storage.Record, format_version: int = FORMAT_VERSION) -> None:
         self.network = network
         self._record = record
+        self._format_version = format_version
 
     def predict(self, text: str, k: int = 3, beam: int | None = None) -> list[Suggestion]:
         """After a space, the k likeliest next words; inside a word, its k likeliest completions."""
@@ -55,7 +57,7 @@ class Model:
     def info(self) -> dict[str, Any]:
         vocabulary = self.network.vocabulary
         return {
-            "format_version": storage.FORMAT_VERSION,
+            "format_version": self._format_version,
             **asdict(self.network.settings),
             "parameters": sum(weight.size for weight in self.network.weights.values()),
             "lexicon_words": len(vocabulary.lexicon),

@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
 from wholeword.decoding.context import Query
 from wholeword.decoding.dynamic import rescored_for, true_log_probs
-from wholeword.decoding.state import CHUNK, read, start_state
+from wholeword.decoding.reading import base_log_probs
+from wholeword.decoding.state import CHUNK, read, read_contexts, start_state
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.text.tokens import is_blank, pieces, stream_units
@@ -30,17 +33,16 @@ def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False)
 
 
 def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = CHUNK) -> Iterator[float]:
-    fresh = state = start_state(network)
-    tokens = iter(tokens)
+    state = start_state(network)
+    tokens, restart = iter(tokens), state if by_line else None
     while batch := list(islice(tokens, chunk)):
-        line_ends = [place + 1 for place, token in enumerate(batch) if by_line and token == "\n"]
-        queries: list[Query] = []
-        for end in sorted({*line_ends, len(batch)}):
-            state, contexts = read(network, state, batch[len(queries) : end])
-            queries += map(Query, contexts)
-            if end in line_ends:
-                state = fresh
-        log_probs = true_log_probs(network, queries, rescored_for(network, queries), batch)
+        if network.settings.method == "crf":  # the only method with a beam before the first letter
+            state, contexts = read_contexts(network, state, batch, restart)
+            queries = list(map(Query, contexts))
+            log_probs = true_log_probs(network, queries, rescored_for(network, queries), batch)
+        else:
+            state, reading = read(network, state, batch, restart)
+            log_probs = np.minimum(base_log_probs(network, reading, batch), 0)  # rounding may pass 0
         yield from (-log_probs / math.log(2)).tolist()
 
 

@@ -24,7 +24,9 @@ class Settings:
     normaliser: Normaliser = "tail"
     beam: int = 8
     shortlist: int = 8  # lexicon and recent words that the CRF scores beside the beam's
-    window: int = 2048  # recent words held
+    window: int = 512  # recent words attended to
+    memory: int = 16384  # tokens in which repeats and spellings are looked up; part of "recent"
+    followers: bool = True  # the words that came after each phrase in training; part of "counts"
     word_width: int = 128
     reader_width: int = 256
     key_width: int = 64
@@ -49,6 +51,18 @@ class Settings:
         if self.method == "full":
             return part not in self.without
         return self.method == part
+
+    @property
+    def has_memory(self) -> bool:
+        return self.has("recent") and self.memory > 0
+
+    @property
+    def has_followers(self) -> bool:
+        return self.has("counts") and self.followers
+
+    @property
+    def has_mixer(self) -> bool:
+        return self.has_memory or self.has_followers
 
 
 def check_choice(name: str, value: str, choices: object) -> None:

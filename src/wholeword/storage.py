@@ -3,25 +3,19 @@
 import json
 import os
 import tempfile
-from dataclasses import asdict, replace
+import zlib
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from wholeword.errors import WholewordError
+from wholeword.file_format import FORMAT_VERSION, decode, encode
 from wholeword.network.network import Network
-from wholeword.network.weights import layout
-from wholeword.settings import Settings
-from wholeword.text.alphabet import Alphabet
-from wholeword.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
 _METADATA_KEY = "wholeword"
-_VOCABULARY_KEY = "vocabulary"  # UTF-8 JSON, kept as a tensor because a safetensors header has a size limit
 
 Record = dict[str, Any]  # how the model was trained
 
@@ -38,16 +32,8 @@ def check_writable(path: Path) -> None:
 
 def save(path: Path, network: Network, record: Record) -> None:
     check_writable(path)
-    vocabulary = network.vocabulary
-    words = {
-        "counts": dict(vocabulary.counts),
-        "lexicon": vocabulary.lexicon,
-        "affixes": vocabulary.affixes,
-        "characters": vocabulary.alphabet.characters,
-    }
-    encoded = json.dumps(words, ensure_ascii=False, separators=(",", ":")).encode("utf-8", "surrogatepass")
-    metadata = {"format_version": FORMAT_VERSION, "settings": asdict(network.settings), "training": record}
-    tensors = {**network.weights, _VOCABULARY_KEY: np.frombuffer(encoded, np.uint8)}
+    settings, tensors = encode(network)
+    metadata = {"format_version": FORMAT_VERSION, "settings": settings, "training": record}
     data = safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata)})
 
     target = path.resolve()
@@ -66,7 +52,8 @@ def save(path: Path, network: Network, record: Record) -> None:
         draft.unlink(missing_ok=True)
 
 
-def load(path: Path) -> tuple[Network, Record]:
+def load(path: Path) -> tuple[Network, Record, int]:
+    """The last is the file's format version."""
     try:
         path.open("rb").close()
     except OSError as error:
@@ -78,8 +65,12 @@ def load(path: Path) -> tuple[Network, Record]:
         metadata = json.loads(text)
         version = metadata["format_version"]
         if version <= FORMAT_VERSION:
-            return _network(metadata["settings"], safetensors.numpy.load_file(path)), dict(metadata["training"])
-    except (ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
+            return (
+                decode(version, metadata["settings"], safetensors.numpy.load_file(path)),
+                dict(metadata["training"]),
+                version,
+            )
+    except (ValueError, LookupError, TypeError, AttributeError, SafetensorError, zlib.error) as error:
         raise WholewordError(f"{path} is damaged; copy it again, or train a new model") from error
     raise WholewordError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade wholeword")
 
@@ -93,13 +84,3 @@ def _metadata(path: Path) -> str | None:
     except SafetensorError:
         return None
     return metadata.get(_METADATA_KEY)
-
-
-def _network(options: dict[str, Any], tensors: dict[str, np.ndarray]) -> Network:
-    settings = replace(Settings(**options), without=tuple(options["without"]))
-    words = json.loads(tensors.pop(_VOCABULARY_KEY).tobytes().decode("utf-8", "surrogatepass"))
-    vocabulary = Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
-    shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
-    if shapes != {name: tensor.shape for name, tensor in tensors.items() if np.isfinite(tensor).all()}:
-        raise ValueError("the weights do not fit the settings")
-    return Network(settings, vocabulary, tensors)

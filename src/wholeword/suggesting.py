@@ -10,7 +10,7 @@ import numpy as np
 import regex
 
 from wholeword.decoding.beam import search
-from wholeword.decoding.context import Context, Query
+from wholeword.decoding.context import Context, Query, standpoints_of
 from wholeword.decoding.dynamic import SOURCES, beam_words, is_rescored, rescored_words, steering_for, weigh, words_of
 from wholeword.network.network import Network
 from wholeword.network.ops import IMPOSSIBLE
@@ -112,7 +112,9 @@ def _more_words(network: Network, readings: list[_Reading], width: int) -> list[
     bans[[not prefix for prefix in prefixes], SPACE] = -np.inf
     states, steering = np.stack([query.context.state for query in queries]), steering_for(network.settings)
     spellings = list(map(alphabet.encode, prefixes))
-    found = search(network.speller, states, spellings, width, steering, nudge=lambda owners, _: bans[owners])
+    found = search(
+        network.speller, states, spellings, width, steering, standpoints_of(queries), lambda owners, _: bans[owners]
+    )
     return words_of(network, queries, found)
 
 

@@ -58,7 +58,7 @@ def train(
     network = trainer.run(deadline, epochs)
     record = {
         "training_tokens": len(corpus.ids),
-        "epochs": round(trainer.steps * trainer.batch_size / len(corpus.ids), 2),
+        "epochs": round(trainer.epochs, 2),
         "seed": seed,
         "valid_bits_per_char": trainer.valid_bits if method != "crf" else None,
     }

@@ -14,6 +14,7 @@ from wholeword.network.ops import IMPOSSIBLE, NUMPY
 from wholeword.network.scorers import LIKELIHOOD, Steering
 from wholeword.network.speller import Speller
 from wholeword.text.alphabet import END, Cursor, Ints, Spelling, pad
+from wholeword.text.memory import Standpoints
 
 # (owners [rows], symbols so far [rows, depth]) -> [rows, symbols], added to the scores for one step's choice only
 Nudge = Callable[[Ints, Ints], np.ndarray]
@@ -40,12 +41,12 @@ def search(
     prefixes: list[Spelling],
     width: int,
     steering: Steering = LIKELIHOOD,
-    views: Ints | None = None,
+    standpoints: Standpoints | None = None,
     nudge: Nudge | None = None,
 ) -> Found:
     """Up to `width` words for each context in `states` [contexts, reader_width], each from its own prefix."""
     alphabet, contexts = speller.alphabet, len(states)
-    views = np.zeros(contexts, np.int64) if views is None else views
+    standpoints = standpoints or Standpoints.blank(contexts)
     typed, typed_lengths = pad(prefixes)
     drive = speller.drive(states)
     hidden, cell = speller.start(drive)
@@ -58,7 +59,7 @@ def search(
 
     while len(owners):
         depth = symbols.shape[1]
-        logits = speller.logits(hidden, cursor, views[owners])  # [rows, symbols]
+        logits = speller.logits(hidden, cursor, standpoints[owners])  # [rows, symbols]
         extended = totals[:, None] + steering.gains(NUMPY, logits, NUMPY.log_softmax(logits))
         extended[logits < IMPOSSIBLE / 2] = -np.inf
         forced = np.flatnonzero(typed_lengths[owners] > depth)
@@ -86,13 +87,15 @@ def search(
     return Found(_finished(steps, contexts, width), steps)
 
 
-def sample(speller: Speller, states: np.ndarray, prefixes: list[Spelling], rng: np.random.Generator) -> list[Spelling]:
+def sample(
+    speller: Speller, states: np.ndarray, prefixes: list[Spelling], standpoints: Standpoints, rng: np.random.Generator
+) -> list[Spelling]:
     """One draw from the speller for each context: a beam of one, with Gumbel noise on each choice."""
 
     def noise(owners: Ints, _: Ints) -> np.ndarray:
         return rng.gumbel(size=(len(owners), speller.alphabet.size))
 
-    return [words[0] for words in search(speller, states, prefixes, 1, nudge=noise).words]
+    return [words[0] for words in search(speller, states, prefixes, 1, standpoints=standpoints, nudge=noise).words]
 
 
 def _places(owners: Ints) -> Ints:

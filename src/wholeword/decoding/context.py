@@ -3,11 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from wholeword.network.mixer import Precedents, log_shares
 from wholeword.network.network import Network
 from wholeword.network.ops import NUMPY
+from wholeword.text.alphabet import Ints
+from wholeword.text.followers import POOLS
+from wholeword.text.memory import Standpoints
 
 _LAST_CHARACTER = chr(0x10FFFF)
 
@@ -17,11 +22,22 @@ class Source:
     """Whole words and their shares of the base weight."""
 
     words: Sequence[str]  # sorted
-    shares: np.ndarray
+    places: Ints  # ascending: which of the words have a share
+    shares: np.ndarray  # [places]
+
+    @classmethod
+    def adding_up(cls, words: Sequence[str], places: Ints, shares: np.ndarray) -> Self:
+        """From places in any order, some more than once."""
+        order = np.argsort(places, kind="stable")
+        firsts = np.flatnonzero(np.diff(places[order], prepend=-1))
+        return cls(words, places[order[firsts]], np.add.reduceat(shares[order], firsts) if len(firsts) else shares)
+
+    def word(self, row: int) -> str:
+        return self.words[int(self.places[row])]
 
     def share(self, word: str) -> float:
-        row = bisect_left(self.words, word)
-        return float(self.shares[row]) if row < len(self.words) and self.words[row] == word else 0.0
+        row = self._row(word)
+        return float(self.shares[row]) if row < len(self.places) and self.word(row) == word else 0.0
 
     def total(self, prefix: str) -> float:
         return float(self.shares[self.span(prefix)].sum())
@@ -30,10 +46,13 @@ class Source:
         span = self.span(prefix)
         shares = self.shares[span]
         rows = np.argpartition(-shares, count)[:count] if count < len(shares) else np.arange(len(shares))
-        return [self.words[span.start + row] for row in rows[shares[rows] > 0].tolist()]
+        return [self.words[place] for place in self.places[span][rows[shares[rows] > 0]].tolist()]
 
     def span(self, prefix: str) -> slice:
-        return slice(bisect_left(self.words, prefix), bisect_left(self.words, prefix + _LAST_CHARACTER * 2))
+        return slice(self._row(prefix), self._row(prefix + _LAST_CHARACTER * 2))
+
+    def _row(self, text: str) -> int:
+        return int(self.places.searchsorted(bisect_left(self.words, text)))
 
 
 @dataclass(frozen=True)
@@ -41,10 +60,10 @@ class Context:
     """The shares of the lexicon, the recent words and the escape add up to 1."""
 
     state: np.ndarray  # [reader_width]
-    lexicon: Source
-    recent: Source
+    lexicon: Source  # with the followers
+    recent: Source  # with the repeats
     log_escape: float
-    view: int = 0  # of the prefix counts
+    standpoint: Standpoints
 
     def known(self, prefix: str, count: int) -> list[str]:
         """The weightiest lexicon and recent words that begin with a prefix."""
@@ -63,30 +82,49 @@ class Query:
         return "" if self.prefix == " " else self.prefix
 
 
+def standpoints_of(queries: Sequence[Query]) -> Standpoints:
+    return Standpoints.join([query.context.standpoint for query in queries])
+
+
 def contexts_for(
     network: Network,
     states: np.ndarray,
     recent_logits: np.ndarray,
     recent_tokens: Sequence[str],
-    view: int = 0,
+    precedents: Precedents,
 ) -> list[Context]:
-    """A context for each of `states` [positions, reader_width], given `recent_logits` [positions, tokens]."""
-    reader, lexicon = network.reader, network.vocabulary.lexicon
-    escape = reader.escape_logits(states)
-    lexicon_logits = reader.lexicon_logits(states) if lexicon else states[:, :0]
-    logits = np.hstack([lexicon_logits, recent_logits, escape[:, None]])
-    log_total = NUMPY.logsumexp(logits)
-    shares = np.exp(logits - log_total[:, None])
-    recent_words = sorted(set(recent_tokens))
-    rows = {word: row for row, word in enumerate(recent_words)}
-    token_rows = np.array([rows[token] for token in recent_tokens], np.int64)
-    return [
-        Context(
-            state,
-            Source(lexicon, row[: len(lexicon)]),
-            Source(recent_words, np.bincount(token_rows, row[len(lexicon) : -1])),
-            log_escape,
-            view,
-        )
-        for state, row, log_escape in zip(states, shares, (escape - log_total).tolist(), strict=True)
+    """A context for each of `states` [places, reader_width], given `recent_logits` [places, tokens]."""
+    reader, vocabulary, standpoints = network.reader, network.vocabulary, precedents.standpoints
+    size = len(vocabulary.lexicon)
+    lexicon_logits = reader.lexicon_logits(states) if size else states[:, :0]
+    log_weights = NUMPY.log_softmax(np.hstack([lexicon_logits, recent_logits, reader.escape_logits(states)[:, None]]))
+    distances = precedents.distances.reshape(len(states), -1)
+    mixed = np.zeros((len(states), 1 + POOLS + distances.shape[1]), np.float32)
+    if network.settings.has_mixer:
+        mixed = log_shares(NUMPY, network.weights, states, precedents)
+        log_weights += mixed[:, :1]
+    shares, repeat_shares = np.exp(log_weights), np.exp(mixed[:, 1 + POOLS :])
+    unit_shares = np.exp(mixed[:, 1 : 1 + POOLS]) / np.maximum(precedents.totals, 1)
+
+    remembered = standpoints.memories[0].tokens
+    repeats = [
+        [remembered[place - back] for back in row if back]
+        for place, row in zip(standpoints.places.tolist(), distances.tolist(), strict=True)
     ]
+    recent_words = sorted(set(recent_tokens).union(*repeats))
+    numbers = {word: number for number, word in enumerate(recent_words)}
+    recent_places = np.array([numbers[token] for token in recent_tokens], np.int64)
+    every_place = np.arange(len(recent_words))
+
+    contexts = []
+    for row, state in enumerate(states):
+        lexicon = Source(vocabulary.words, vocabulary.lexicon_places, shares[row, :size])
+        if network.followers:
+            more = network.followers.spread(precedents.phrases[row], standpoints.views[row], unit_shares[row])
+            places, parts = map(np.concatenate, zip((lexicon.places, lexicon.shares), more, strict=True))
+            lexicon = Source.adding_up(vocabulary.words, places, parts)
+        places = np.concatenate([recent_places, np.array([numbers[token] for token in repeats[row]], np.int64)])
+        parts = np.concatenate([shares[row, size:-1], repeat_shares[row, distances[row] > 0]])
+        recent = Source(recent_words, every_place, np.bincount(places, parts, len(recent_words)))
+        contexts.append(Context(state, lexicon, recent, float(log_weights[row, -1]), standpoints[row : row + 1]))
+    return contexts

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from wholeword.decoding.beam import Found, Nudge, search
-from wholeword.decoding.context import Query
+from wholeword.decoding.context import Query, standpoints_of
 from wholeword.decoding.evidence import evidence_for
 from wholeword.network.network import Network
-from wholeword.network.ops import IMPOSSIBLE, Array
+from wholeword.network.ops import IMPOSSIBLE, Array, log_or_impossible
 from wholeword.network.scorers import LIKELIHOOD, STEERING, Steering, corrections, word_scores
 from wholeword.settings import Settings
 from wholeword.text.tokens import is_token
@@ -48,9 +48,10 @@ def is_rescored(settings: Settings, query: Query) -> bool:
 
 def run_beam(network: Network, queries: Sequence[Query], width: int, nudge: Nudge | None = None) -> Found:
     states = np.stack([query.context.state for query in queries])
-    views = np.array([query.context.view for query in queries])
     prefixes = [network.vocabulary.alphabet.encode(query.letters) for query in queries]
-    return search(network.speller, states, prefixes, width, steering_for(network.settings), views, nudge)
+    return search(
+        network.speller, states, prefixes, width, steering_for(network.settings), standpoints_of(queries), nudge
+    )
 
 
 def words_of(network: Network, queries: Sequence[Query], found: Found) -> list[list[str]]:
@@ -105,15 +106,14 @@ def weigh(
     cells = np.minimum(firsts[:, None] + 1 + columns, (firsts + sizes - 1)[:, None])  # [queries, words]
     in_c = columns < np.array([len(words) for words in rescored])[:, None]
 
-    views = np.array([query.context.view for query in queries])
     log_escape = np.array([query.context.log_escape for query in queries], np.float32)
-    spelled = network.speller.spell(states, owners, spellings, views)
+    spelled = network.speller.spell(states, owners, spellings, standpoints_of(queries))
     log_spelled = spelled.log_probs.sum(-1) + ops.array(log_escape[owners])
     shares = np.array(known)  # [items, 2]
-    log_u = ops.logaddexp(ops.array(_log(shares.sum(1))), log_spelled)
+    log_u = ops.logaddexp(ops.array(log_or_impossible(shares.sum(1))), log_spelled)
     log_prefix = ops.take(log_u, firsts)
     log_base = log_u - ops.take(log_prefix, owners)  # given the prefix
-    log_sources = np.column_stack([_log(shares), ops.numpy(log_spelled)])[cells]
+    log_sources = np.column_stack([log_or_impossible(shares), ops.numpy(log_spelled)])[cells]
 
     if network.settings.normaliser == "beam":
         scores = word_scores(ops, network.weights, network.settings.scorer, spelled, states, owners)
@@ -163,7 +163,3 @@ def _normalise_with_tail(network: Network, log_base: Array, r: Array, in_c: np.n
     tail = (1 - (ops.exp(log_base) * mask).sum(-1)).clip(min=_SMALLEST_TAIL)
     log_z = ops.logsumexp(ops.concat([scores + (1 - mask) * IMPOSSIBLE, ops.log(tail)[:, None]], -1))
     return scores - log_z[:, None]
-
-
-def _log(shares: np.ndarray) -> np.ndarray:
-    return np.asarray(np.log(shares, out=np.full(shares.shape, IMPOSSIBLE), where=shares > 0), np.float32)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wholeword.decoding.context import Query
+from wholeword.decoding.context import Query, standpoints_of
 from wholeword.network.network import Network
 
 _FAINT = 1e-9  # a share that counts as nothing
@@ -26,14 +26,16 @@ def evidence_for(
     For each word, `shares` has its lexicon and recent shares, `log_base` is log u(w) / u(p…), and `log_prefix` is
     log u(p…).
     """
-    counts = network.speller.counts
     rows = []
     for word, owner in zip(words, owners.tolist(), strict=True):
         context, typed = queries[owner].context, len(queries[owner].prefix)
         # Recent words with the same stem: a name comes back with another ending.
         kin = context.recent.total(word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)])
-        rows.append((kin, counts.weight(word, context.view) if counts else 0.0, typed, len(word) - typed))
-    kin_share, weight, typed_length, rest_length = np.array(rows).T
+        rows.append((kin, typed, len(word) - typed))
+    kin_share, typed_length, rest_length = np.array(rows).T
+    weight, places = np.zeros(len(words)), network.vocabulary.rows(words)
+    if counts := network.speller.counts:
+        weight = counts.weights[standpoints_of(queries).views[owners], places] * (places >= 0)
     return np.column_stack(
         [
             np.log1p(shares / _FAINT) / 8,

@@ -1,12 +1,18 @@
 """The reading state: all that the model holds of the text so far. It is immutable, and branches share their past."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from wholeword.decoding.context import Context, contexts_for
+from wholeword.decoding.reading import Reading
+from wholeword.network.mixer import Precedents
 from wholeword.network.network import Network
+from wholeword.text.alphabet import Ints
+from wholeword.text.memory import Memory, Standpoints
+from wholeword.text.phrases import LONGEST, Hashes, hash_phrases, hash_tokens
 
 CHUNK = 256  # tokens to read at once: enough to fill the matrix products, few enough to keep them small
 _BLOCK = 32
@@ -15,6 +21,7 @@ _BLOCK = 32
 @dataclass(frozen=True)
 class _Block:
     tokens: tuple[str, ...]
+    hashes: Hashes
     keys: np.ndarray  # [tokens, key_width]
 
 
@@ -22,7 +29,23 @@ class _Block:
 class State:
     hidden: np.ndarray  # [1, reader_width]
     cell: np.ndarray
+    age: int = 0  # tokens since the text began
+    tail: Hashes = field(default_factory=lambda: np.zeros(LONGEST, np.uint64))  # the last tokens, folded
     recent: tuple[_Block, ...] = ()
+    # The memory has two parts, so that reading a word copies only the small one.
+    settled: Memory = field(default_factory=Memory)
+    latest: Memory = field(default_factory=Memory)
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """Some places that follow a state."""
+
+    states: np.ndarray  # [places, reader_width]
+    ages: Ints
+    phrases: Hashes  # [places, PHRASES]
+    recent: tuple[_Block, ...]  # the state's, then those of the places
+    latest: Memory  # likewise
 
 
 def start_state(network: Network) -> State:
@@ -33,43 +56,78 @@ def start_state(network: Network) -> State:
 
 
 def advance(network: Network, state: State, tokens: Sequence[str]) -> State:
-    return _read(network, state, tokens)[0] if tokens else state
+    return _advance(network, state, tokens, None)[0] if tokens else state
 
 
-def read(network: Network, state: State, tokens: Sequence[str]) -> tuple[State, list[Context]]:
-    """The state after some tokens, and the context before each of them."""
-    after, states, fresh = _read(network, state, tokens)
-    return after, _contexts(network, states, state.recent, fresh)
+def read(network: Network, state: State, tokens: Sequence[str], restart: State | None = None) -> tuple[State, Reading]:
+    """The state after some tokens, and the places before each. After a line end, go back to `restart` if given."""
+    after, stretch = _advance(network, state, tokens, restart)
+    return after, _reading(network, state, stretch)
+
+
+def read_contexts(
+    network: Network, state: State, tokens: Sequence[str], restart: State | None = None
+) -> tuple[State, list[Context]]:
+    after, stretch = _advance(network, state, tokens, restart)
+    return after, _contexts(network, state, stretch)
 
 
 def contexts_along(network: Network, tokens: Sequence[str]) -> Iterator[Context]:
     """The context before each token of a text, read a chunk at a time."""
     state = start_state(network)
     for first in range(0, len(tokens), CHUNK):
-        state, contexts = read(network, state, tokens[first : first + CHUNK])
+        state, contexts = read_contexts(network, state, tokens[first : first + CHUNK])
         yield from contexts
 
 
 def next_context(network: Network, state: State) -> Context:
-    return _contexts(network, state.hidden, state.recent, ())[0]
+    ages = np.array([state.age])
+    phrases = hash_phrases(np.append(state.tail, np.uint64(0)), ages)
+    return _contexts(network, state, _Stretch(state.hidden, ages, phrases, state.recent, state.latest))[0]
 
 
-def _read(network: Network, state: State, tokens: Sequence[str]) -> tuple[State, np.ndarray, tuple[_Block, ...]]:
-    embedded = network.reader.embed(tokens)
-    after, cell = network.reader.run(embedded[:, None], state.hidden, state.cell)
-    before = np.vstack([state.hidden, after[:-1, 0]])  # [tokens, reader_width]
-    fresh = (_Block(tuple(tokens), network.reader.keys(before, embedded)),) if network.settings.has("recent") else ()
-    return State(after[-1].copy(), cell, _tidy(state.recent + fresh, network.settings.window)), before, fresh
+def _advance(network: Network, state: State, tokens: Sequence[str], restart: State | None) -> tuple[State, _Stretch]:
+    settings, embedded = network.settings, network.reader.embed(tokens)
+    before, ages = np.empty((len(tokens), settings.reader_width), np.float32), np.empty(len(tokens), np.int64)
+    hidden, cell, age = state.hidden, state.cell, state.age
+    line_ends = {place + 1 for place, token in enumerate(tokens) if token == "\n"} if restart else set()
+    for first, end in pairwise(sorted({0, *line_ends, len(tokens)})):
+        states, cell = network.reader.run(embedded[first:end, None], hidden, cell)
+        before[first], before[first + 1 : end], ages[first:end] = hidden, states[:-1, 0], range(age, age + end - first)
+        hidden, age = states[-1].copy(), age + end - first
+        if restart and end in line_ends:
+            hidden, cell, age = restart.hidden, restart.cell, 0
+
+    hashes, folded = hash_tokens(tokens)
+    folded = np.concatenate([state.tail, folded])
+    phrases, recent, latest = hash_phrases(folded, ages), state.recent, state.latest
+    if settings.has("recent"):
+        recent += (_Block(tuple(tokens), hashes, network.reader.keys(before, embedded)),)
+    if settings.has_memory:
+        is_rare = network.vocabulary.lexicon_rows(tokens) == len(network.vocabulary.lexicon)
+        latest = latest.then(Memory.of(network.vocabulary.alphabet, tokens, hashes, is_rare, phrases))
+    memory = state.settled, latest
+    if len(latest.tokens) >= CHUNK:
+        memory = state.settled.then(latest).last(min(age, settings.memory)), Memory()
+    after = State(hidden, cell, age, folded[-LONGEST:].copy(), _tidy(recent, min(age, settings.window)), *memory)
+    return after, _Stretch(before, ages, phrases, recent, latest)
 
 
-def _contexts(
-    network: Network, states: np.ndarray, past: tuple[_Block, ...], fresh: tuple[_Block, ...]
-) -> list[Context]:
-    if not past + fresh:
-        return contexts_for(network, states, states[:, :0], ())
-    recent = _join(past + fresh)
-    logits = network.reader.recent_logits(states, recent.keys, _size(past), network.settings.window)
-    return contexts_for(network, states, logits, recent.tokens)
+def _reading(network: Network, state: State, stretch: _Stretch) -> Reading:
+    settings, states = network.settings, stretch.states
+    places = len(state.settled.tokens) + len(state.latest.tokens) + np.arange(len(states))
+    standpoints = Standpoints.at(state.settled.then(stretch.latest), places, np.minimum(stretch.ages, settings.memory))
+    precedents = Precedents.find(network.followers, standpoints, stretch.phrases)
+    if not stretch.recent:
+        return Reading(states, states[:, :0], np.zeros((1, 0), np.uint64), precedents)
+    keys = np.concatenate([block.keys for block in stretch.recent])
+    logits = network.reader.recent_logits(states, keys, _size(state.recent), np.minimum(stretch.ages, settings.window))
+    return Reading(states, logits, np.concatenate([block.hashes for block in stretch.recent])[None], precedents)
+
+
+def _contexts(network: Network, state: State, stretch: _Stretch) -> list[Context]:
+    reading, recent = _reading(network, state, stretch), [token for block in stretch.recent for token in block.tokens]
+    return contexts_for(network, reading.states, reading.recent_logits, recent, reading.precedents)
 
 
 def _size(blocks: Sequence[_Block]) -> int:
@@ -78,7 +136,7 @@ def _size(blocks: Sequence[_Block]) -> int:
 
 def _join(blocks: Sequence[_Block]) -> _Block:
     tokens = tuple(token for block in blocks for token in block.tokens)
-    return _Block(tokens, np.vstack([block.keys for block in blocks]))
+    return _Block(tokens, np.concatenate([b.hashes for b in blocks]), np.concatenate([b.keys for b in blocks]))
 
 
 def _tidy(blocks: tuple[_Block, ...], window: int) -> tuple[_Block, ...]:

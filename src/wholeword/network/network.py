@@ -8,6 +8,7 @@ from wholeword.network.reader import Reader
 from wholeword.network.speller import Speller
 from wholeword.settings import Settings
 from wholeword.text.counts import PrefixCounts
+from wholeword.text.followers import Followers
 from wholeword.text.vocabulary import Vocabulary
 
 
@@ -18,6 +19,7 @@ class Network:
     settings: Settings
     vocabulary: Vocabulary
     weights: Weights
+    followers: Followers | None = None
     ops: Ops = NUMPY
     training_counts: PrefixCounts | None = None  # in place of the vocabulary's own
 
@@ -30,4 +32,4 @@ class Network:
         counts = None
         if self.settings.has("counts"):
             counts = self.training_counts or self.vocabulary.prefix_counts
-        return Speller(self.ops, self.weights, self.vocabulary.alphabet, counts)
+        return Speller(self.ops, self.weights, self.vocabulary.alphabet, counts, self.settings.has_memory)

@@ -11,6 +11,10 @@ Weights = Mapping[str, Array]
 IMPOSSIBLE = -1e30  # stands for log 0 and, unlike -inf, leaves gradients finite
 
 
+def log_or_impossible(shares: np.ndarray) -> np.ndarray:
+    return np.asarray(np.log(shares, out=np.full(shares.shape, IMPOSSIBLE), where=shares > 0), np.float32)
+
+
 class Ops:
     def array(self, values: np.ndarray) -> Array:
         return values
@@ -37,6 +41,9 @@ class Ops:
         """Over the last axis."""
         top = x.max(-1)
         return np.log(np.exp(x - top[..., None]).sum(-1)) + top
+
+    def log_partition(self, queries: Array, rows: Array, bias: Array) -> Array:
+        return self.logsumexp(queries @ rows.T + bias)
 
     def log_softmax(self, x: Array) -> Array:
         return x - self.logsumexp(x)[..., None]

@@ -52,16 +52,16 @@ class Reader:
         """What is remembered of each word: the state before it, and the word itself."""
         return states @ self.weights["recent.state_key"] + embedded @ self.weights["recent.word_key"]
 
-    def recent_logits(self, states: Array, keys: Array, past: int, window: int) -> Array:
-        """[..., time, keys]. The first of the states comes after `past` of the keys."""
+    def recent_logits(self, states: Array, keys: Array, past: int, reaches: np.ndarray) -> Array:
+        """[..., time, keys]. The first of the states comes after `past` of the keys. `reaches` is [time]."""
         ops, w = self.ops, self.weights
         distance = past + np.arange(states.shape[-2])[:, None] - np.arange(keys.shape[-2])
         # The nearest words have a bias each, on top of the power law.
-        distances = np.arange(1, window + 1)
+        distances = np.arange(1, keys.shape[-2] + 1)
         by_distance = w["recent.decay"] * ops.array(np.log(distances, dtype=np.float32)) + w["recent.bias"]
         by_distance = by_distance + ops.take(w["recent.near"], distances.clip(max=len(w["recent.near"])) - 1)
         never = ops.array(np.full(1, IMPOSSIBLE, np.float32))
-        bias = ops.take(ops.concat([never, by_distance, never]), distance.clip(0, window + 1))
+        bias = ops.take(ops.concat([never, by_distance]), distance * ((distance > 0) & (distance <= reaches[:, None])))
         query = _QUERY_SCALE * (states @ w["recent.query"] + w["recent.query_bias"])
         return query @ keys.swapaxes(-1, -2) + bias
 

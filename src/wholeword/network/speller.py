@@ -1,6 +1,8 @@
 """Spell a word from a context, one symbol at a time:
 
 logits = output(state) + Σ_tables gate₁(state) · log(1 + count) + gate₂(state) · [count > 0]
+
+The memory's counts of how rare words were spelled in the text so far are gated in the same way.
 """
 
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ import numpy as np
 from wholeword.network.ops import IMPOSSIBLE, Array, Ops, Weights
 from wholeword.text.alphabet import END, Alphabet, Cursor, Ints, Spelling, pad
 from wholeword.text.counts import PrefixCounts
+from wholeword.text.memory import Standpoints
 
 _CONTEXT_SCALE = 0.1  # without it the gates saturate, and learning is several times slower
 _GATE_SCALE = 0.1
@@ -27,11 +30,14 @@ class Spelled:
 
 
 class Speller:
-    def __init__(self, ops: Ops, weights: Weights, alphabet: Alphabet, counts: PrefixCounts | None) -> None:
+    def __init__(
+        self, ops: Ops, weights: Weights, alphabet: Alphabet, counts: PrefixCounts | None, recalls: bool = False
+    ) -> None:
         self.ops = ops
         self.weights = weights
         self.alphabet = alphabet
         self.counts = counts
+        self.recalls = recalls
         self.width = len(weights["speller.hidden"])
 
     def drive(self, states: Array) -> Array:
@@ -45,20 +51,23 @@ class Speller:
         gates = drive + self.ops.take(self._symbol_gates, symbols) + hidden @ self.weights["speller.hidden"]
         return self.ops.lstm_cell(gates, cell)
 
-    def logits(self, hidden: Array, cursor: Cursor, views: Ints) -> Array:
+    def logits(self, hidden: Array, cursor: Cursor, standpoints: Standpoints) -> Array:
         """[rows, symbols], with IMPOSSIBLE where the cutter could not produce the symbol."""
         ops, w = self.ops, self.weights
         hidden = ops.dropout(hidden)
         folded = hidden @ w["speller.output"]  # [rows, folded symbols]
-        if self.counts is not None:
-            evidence, amount = self.counts.evidence(cursor, views)
+        channels = [self.counts.evidence(cursor, standpoints.views)] if self.counts else []
+        channels += [standpoints.recall(cursor, self.alphabet.folded_size)] if self.recalls else []
+        if channels:
+            evidence = np.concatenate(channels, 1)  # [rows, channels, folded symbols]
+            amount = np.log1p(evidence @ np.ones(evidence.shape[-1], np.float32))
             gates = hidden @ w["counts.state_gates"] + ops.array(amount) @ w["counts.amount_gates"]
             gates = _GATE_SCALE * gates + w["counts.gates"]
             folded = folded + (gates[:, None] @ ops.array(evidence))[:, 0]
         logits = ops.concat([folded, hidden @ w["speller.capital"]], -1) @ self._unfold + w["speller.output_bias"]
         return logits + ops.array(~self.alphabet.allowed(cursor) * np.float32(IMPOSSIBLE))
 
-    def spell(self, states: Array, owners: Ints, spellings: list[Spelling], views: Ints) -> Spelled:
+    def spell(self, states: Array, owners: Ints, spellings: list[Spelling], standpoints: Standpoints) -> Spelled:
         """Follow spellings, each in the context `states[owner]`. Those that start alike share the work."""
         ops = self.ops
         symbols, lengths = pad(spellings)
@@ -86,7 +95,7 @@ class Speller:
 
         hiddens, cursors, node_owners = zip(*levels, strict=True)
         hidden = ops.concat(hiddens)  # [nodes, width]
-        logits = self.logits(hidden, Cursor.join(cursors), views[np.concatenate(node_owners)])
+        logits = self.logits(hidden, Cursor.join(cursors), standpoints[np.concatenate(node_owners)])
         mask = ops.array(present.astype(np.float32))
         chosen = ops.take(logits.reshape(-1), nodes * self.alphabet.size + symbols) * mask
         log_probs = chosen - ops.take(ops.logsumexp(logits), nodes) * mask

@@ -4,14 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wholeword.network.mixer import FACTS, REPEATS
 from wholeword.network.scorers import EVIDENCE
 from wholeword.settings import Settings
 from wholeword.text.alphabet import SPACE, Alphabet
 from wholeword.text.counts import TABLES
+from wholeword.text.followers import POOLS
+from wholeword.text.memory import RECALL_CHANNELS
+from wholeword.text.phrases import PHRASES
 from wholeword.text.vocabulary import Vocabulary
 
 _NEAR_DISTANCES = 16
 _EVIDENCE_UNITS = 32
+_MIXER_UNITS = 64
 
 
 @dataclass(frozen=True)
@@ -75,12 +80,23 @@ def layout(settings: Settings, vocabulary: Vocabulary) -> dict[str, Start]:
             "recent.bias": Start((1,), mean=-5.0),
             "recent.near": Start((_NEAR_DISTANCES,)),
         }
-    if settings.has("counts"):
-        trust = np.repeat([0.7] + [0.3] * (TABLES - 1), 2)  # most in the whole prefix
+    trust = np.repeat([0.7] + [0.3] * (TABLES - 1), 2).tolist() if settings.has("counts") else []  # most in the prefix
+    trust += [0.3] * RECALL_CHANNELS if settings.has_memory else []
+    if trust:
         starts |= {
-            "counts.gates": Start((2 * TABLES,), mean=trust),
-            "counts.state_gates": Start((settings.speller_width, 2 * TABLES)),
-            "counts.amount_gates": Start((2 * TABLES, 2 * TABLES)),
+            "counts.gates": Start((len(trust),), mean=np.array(trust)),
+            "counts.state_gates": Start((settings.speller_width, len(trust))),
+            "counts.amount_gates": Start((len(trust), len(trust))),
+        }
+    if settings.has_mixer:
+        gates = np.repeat([-2.5, -4.0, -0.5], [POOLS, len(PHRASES), len(PHRASES)])  # pools, repeats, their decay
+        starts |= {
+            "mixer.facts": _linear(FACTS, _MIXER_UNITS),
+            "mixer.state": _linear(state, _MIXER_UNITS),
+            "mixer.unit_bias": Start((_MIXER_UNITS,)),
+            "mixer.output": Start((_MIXER_UNITS, len(gates)), 0.02),
+            "mixer.bias": Start((len(gates),), mean=gates),
+            "mixer.ranks": Start((REPEATS,)),
         }
     if settings.has("crf") and settings.normaliser == "tail":
         # The hidden-state score is itself zero at first; the others need a gain of zero.

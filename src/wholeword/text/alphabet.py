@@ -6,7 +6,7 @@ so every string has a spelling and every run of digits is a character.
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
@@ -14,6 +14,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wholeword.text.phrases import HASH_FACTOR
 from wholeword.text.tokens import APOSTROPHES, MAX_LETTERS, can_grow, fold, is_blank
 
 Spelling = tuple[int, ...]
@@ -28,7 +29,6 @@ SYMBOL_BITS = 9
 
 _ALWAYS = " \n" + APOSTROPHES
 _MAX_CASELESS = 240  # with their capitals, these fit SYMBOL_BITS
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class _Stage(IntEnum):
@@ -74,6 +74,8 @@ class Alphabet:
         self.max_letters = max_letters
         self.size = SPACE + len(characters)
         self._symbols = {char: SPACE + index for index, char in enumerate(characters)}
+        self._symbol_by_code = np.full(max(map(ord, characters)) + 2, END, np.int16)
+        self._symbol_by_code[list(map(ord, characters))] = range(SPACE, self.size)
 
         # Forms of one character share their counts and most of their weights.
         kin = [*range(SPACE), *(self._symbols.get(fold(char), self._symbols[char]) for char in characters)]
@@ -113,6 +115,25 @@ class Alphabet:
     def encode_word(self, word: str) -> Spelling:
         return (*self.encode(word), END)
 
+    def encode_words(self, words: Sequence[str]) -> tuple[Ints, Ints]:
+        """`encode_word` for many words at once: their symbols end to end, and their lengths."""
+        codes = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
+        sizes = np.fromiter(map(len, words), np.int64, len(words))
+        known = self._symbol_by_code.take(codes, mode="clip")
+        rare = np.flatnonzero(known == END)
+        is_astral = codes[rare] >= 0x10000
+        widths = np.ones(len(codes), np.int64)
+        widths[rare] = 5 + is_astral
+        ends = np.cumsum(widths) + np.repeat(np.arange(len(words)), sizes)  # each word's END takes a place too
+        word_ends = ends[np.cumsum(sizes) - 1] + 1
+        symbols = np.full(word_ends[-1], END)
+        symbols[ends - widths] = known
+        if len(rare):
+            digits = (codes[rare] - 0x10000 * is_astral)[:, None] >> 4 * np.arange(5) & 15
+            symbols[ends[rare, None] - 1 - np.arange(5)] = FIRST_DIGIT + digits
+            symbols[(ends - widths)[rare]] = ESCAPE_BASIC + is_astral
+        return symbols, np.diff(word_ends, prepend=0)
+
     def decode(self, spelling: Iterable[int]) -> str:
         """The text of a spelling, less a last character whose digits are unfinished."""
         text = []
@@ -139,7 +160,7 @@ class Alphabet:
         return Cursor(
             self._next_stage[cursor.stage, symbols],
             cursor.letters + self._adds_letter[cursor.stage, symbols],
-            np.where(is_space, cursor.prefix_hash, (cursor.prefix_hash + code) * _HASH_FACTOR),
+            np.where(is_space, cursor.prefix_hash, (cursor.prefix_hash + code) * HASH_FACTOR),
             np.where(is_space, cursor.ending, cursor.ending << np.uint64(SYMBOL_BITS) | code),
         )
 

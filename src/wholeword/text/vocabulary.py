@@ -1,5 +1,6 @@
 """What a model remembers of its training words: their counts, the lexicon, the alphabet and the affixes."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,6 +57,10 @@ class Vocabulary:
         min_count = min(_MIN_CHARACTER_COUNT, 1 + sum(counts.values()) // 10_000)
         return cls(counts, sorted(lexicon), affixes, Alphabet.for_words(counts, min_count))
 
+    def rows(self, tokens: Sequence[str]) -> Ints:
+        """Each token's place in `words`, or −1."""
+        return np.array([bisect_left(self.words, token) if token in self.counts else -1 for token in tokens], np.int64)
+
     def lexicon_rows(self, tokens: Sequence[str]) -> Ints:
         """Each token's place in the lexicon; for any other token, the place after the last."""
         return np.array([self._lexicon_index.get(token, len(self.lexicon)) for token in tokens], np.int64)
@@ -70,13 +75,25 @@ class Vocabulary:
 
     def prefix_counts_for(self, views: NDArray[np.int64]) -> PrefixCounts:
         """Prefix counts from other counts of the same words, given as [views, words]."""
-        words = list(self.counts)
-        damping = np.where(self.lexicon_rows(words) < len(self.lexicon), _LEXICON_WEIGHT, 1.0)
-        return PrefixCounts(self.alphabet, words, np.sqrt(views) * damping)
+        return PrefixCounts(self.alphabet, self.words, np.sqrt(views) * np.where(self.is_rare, 1.0, _LEXICON_WEIGHT))
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Sorted, like the lexicon."""
+        return sorted(self.counts)
+
+    @cached_property
+    def lexicon_places(self) -> Ints:
+        return self.rows(self.lexicon)
+
+    @cached_property
+    def is_rare(self) -> NDArray[np.bool_]:
+        """For each of `words`, whether it is outside the lexicon."""
+        return ~np.bincount(self.lexicon_places, minlength=len(self.words)).astype(bool)
 
     @cached_property
     def prefix_counts(self) -> PrefixCounts:
-        return self.prefix_counts_for(np.array([list(self.counts.values())]))
+        return self.prefix_counts_for(np.array([[self.counts[word] for word in self.words]]))
 
     @cached_property
     def lexicon_affix_rows(self) -> Ints:

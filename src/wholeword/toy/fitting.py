@@ -16,6 +16,7 @@ from wholeword.network.speller import Speller
 from wholeword.network.weights import draw, speller_layout
 from wholeword.settings import Scorer, Settings
 from wholeword.text.alphabet import Ints
+from wholeword.text.memory import Standpoints
 from wholeword.toy.losses import against_rivals, prefix_loss, rival_loss
 from wholeword.toy.task import Task
 from wholeword.training.optimiser import Optimiser
@@ -69,7 +70,7 @@ def fit(
                 loss = _crf_loss(task, rows, crf, speller, Speller(NUMPY, optimiser.current(), task.alphabet, None))
             else:
                 loss = _character_loss(task, rows, speller)
-            optimiser.step(loss, progress)
+            optimiser.step([optimiser.gradients(loss)], progress)
             losses.append(loss.item())
             seen += len(rows)
             progress = max(seen / (epochs * len(task.training)), (clock() - began) / seconds)
@@ -85,17 +86,17 @@ def _batches(task: Task, rng: np.random.Generator) -> Iterator[Ints]:
 
 def _character_loss(task: Task, rows: Ints, speller: Speller) -> Array:
     states, owners = speller.ops.array(task.contexts[rows]), np.arange(len(rows))
-    spelled = speller.spell(states, owners, [task.spellings[row] for row in rows], np.zeros_like(rows))
+    spelled = speller.spell(states, owners, [task.spellings[row] for row in rows], Standpoints.blank(len(rows)))
     return -spelled.log_probs.sum() / len(rows)
 
 
 def _crf_loss(task: Task, rows: Ints, crf: Crf, speller: Speller, searcher: Speller) -> Array:
-    ops, steering, views = speller.ops, STEERING[crf.scorer], np.zeros_like(rows)
+    ops, steering, standpoints = speller.ops, STEERING[crf.scorer], Standpoints.blank(len(rows))
     truths = [task.spellings[row] for row in rows]
     found = search(searcher, task.contexts[rows], [()] * len(rows), crf.beam, steering)
     states = ops.array(task.contexts[rows])
     owners, spellings, groups = against_rivals(zip(range(len(rows)), truths, found.words, strict=True))
-    spelled = speller.spell(states, owners, spellings, views)
+    spelled = speller.spell(states, owners, spellings, standpoints)
     scores = word_scores(ops, speller.weights, crf.scorer, spelled, states, owners)
     if crf.loss == "printed":
         # −s(w) + Σ_{w'∈B} s(w'): a true word inside the beam cancels itself.
@@ -103,4 +104,4 @@ def _crf_loss(task: Task, rows: Ints, crf: Crf, speller: Speller, searcher: Spel
         signs[[group[0] for group in groups]] = [(t in b) - 1 for t, b in zip(truths, found.words, strict=True)]
         return (scores * ops.array(signs)).sum() / len(rows)
     loss = rival_loss(ops, scores, groups) / len(rows)
-    return loss + prefix_loss(speller, steering, states, views, found, truths) if crf.loss == "prefix" else loss
+    return loss + prefix_loss(speller, steering, states, standpoints, found, truths) if crf.loss == "prefix" else loss

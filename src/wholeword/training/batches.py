@@ -10,24 +10,47 @@ from wholeword.text.alphabet import Ints
 from wholeword.training.corpus import Corpus, next_line_start
 from wholeword.training.recipe import Recipe
 
+_WITHOUT_HISTORY = 0.25  # of the passages, since many texts in use are short
+
+
+@dataclass(frozen=True, eq=False)
+class Passages:
+    ids: Ints  # [streams, 1 + length]: the token before, then those to predict
+    views: Ints  # [streams, length]: the part of the corpus that each lies in
+    histories: list[np.ndarray]  # for each stream, the tokens before its passage that its memory holds
+
 
 @dataclass(frozen=True)
 class Batch:
-    ids: Ints  # [1 + time, streams]: the token before, then those to predict
-    views: Ints  # [time, streams]: the part of the corpus that each lies in
-    is_fresh: bool  # the streams start new passages here
+    passages: Passages
+    span: Ints  # [time]: places in the passages
+
+    @property
+    def ids(self) -> Ints:
+        """[streams, 1 + time]"""
+        return self.passages.ids[:, self.span[0] : self.span[-1] + 2]
+
+    @property
+    def views(self) -> Ints:
+        return self.passages.views[:, self.span]
 
 
-def batches(corpus: Corpus, recipe: Recipe, rng: np.random.Generator) -> Iterator[Batch]:
-    size = len(corpus.ids)
-    rounds = math.ceil(size / (recipe.streams * recipe.passage))
-    passages = rounds * recipe.streams
-    length = recipe.steps * max(1, round(size / passages / recipe.steps))
+def batches(corpus: Corpus, recipe: Recipe, memory: int, seed: int, lane: int) -> Iterator[Batch]:
+    """One lane's batches. Lanes with the same seed deal the same passages out among them."""
+    rng, size, streams = np.random.default_rng(seed), len(corpus.ids), recipe.streams * recipe.lanes
+    rounds = math.ceil(size / (streams * recipe.passage))
+    count = rounds * streams
+    length = recipe.steps * max(1, round(size / count / recipe.steps))
     while True:
         # The corpus is read as a ring, from a new offset in each epoch.
-        offsets = (rng.integers(size) + rng.permutation(passages) * size // passages) % size
-        starts = np.array([next_line_start(corpus.words, corpus.ids, at, length // 8) for at in offsets.tolist()])
-        for group in starts.reshape(rounds, recipe.streams):
+        offsets = (rng.integers(size) + rng.permutation(count) * size // count) % size
+        for group in offsets.reshape(rounds, recipe.lanes, -1)[:, lane].tolist():
+            starts = [next_line_start(corpus.words, corpus.ids, offset, length // 8) for offset in group]
+            # Drawn from the offset, so that the order of the text does not depend on the memory's size.
+            shares = [(np.random.default_rng(at).random() - _WITHOUT_HISTORY) / (1 - _WITHOUT_HISTORY) for at in group]
+            reaches = [round(memory * max(share, 0) ** 2) for share in shares]
+            histories = [corpus.ids[max(0, at - reach) : at] for at, reach in zip(starts, reaches, strict=True)]
+            positions = (np.array(starts)[:, None] + np.arange(-1, length)) % size
+            passages = Passages(corpus.ids[positions].astype(np.int64), corpus.parts_of(positions[:, 1:]), histories)
             for done in range(0, length, recipe.steps):
-                positions = (group + done + np.arange(-1, recipe.steps)[:, None]) % size
-                yield Batch(corpus.ids[positions].astype(np.int64), corpus.parts_of(positions[1:]), done == 0)
+                yield Batch(passages, np.arange(done, done + recipe.steps))

@@ -1,10 +1,8 @@
 """The training text as token numbers, with its validation text set aside."""
 
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -24,22 +22,29 @@ Document = Iterable[str]  # a text, in chunks
 
 @dataclass(frozen=True)
 class Corpus:
-    words: list[str]  # each distinct token
+    words: list[str]  # each distinct token, sorted
     ids: np.ndarray  # [tokens]
     valid: list[list[str]]  # passages of tokens
-    held_out: Counter[str]  # those of them that were taken from the training text
+    held_out: np.ndarray  # [tokens]: those of them that were taken from the training text
 
-    def counts(self) -> dict[str, int]:
-        return dict(zip(self.words, np.bincount(self.ids).tolist(), strict=True))
+    def counts(self, with_held_out: bool = False) -> dict[str, int]:
+        counts = sum(self._count(part) for part in self.parts()[: PARTS + with_held_out])
+        return dict(zip(self.words, np.asarray(counts).tolist(), strict=True))
+
+    def parts(self) -> list[np.ndarray]:
+        """The PARTS of the training text, then the held-out text."""
+        return [*np.split(self.ids, -(-np.arange(1, PARTS) * len(self.ids) // PARTS)), self.held_out]
 
     def parts_of(self, positions: Ints) -> Ints:
         return positions * PARTS // len(self.ids)
 
     def counts_without_each_part(self) -> Ints:
         """[PARTS, words]"""
-        bounds = -(-np.arange(1, PARTS) * len(self.ids) // PARTS)
-        inside = np.stack([np.bincount(part, minlength=len(self.words)) for part in np.split(self.ids, bounds)])
+        inside = np.stack([self._count(part) for part in self.parts()[:PARTS]])
         return np.asarray(inside.sum(0) - inside)
+
+    def _count(self, ids: np.ndarray) -> Ints:
+        return np.bincount(ids, minlength=len(self.words))
 
 
 def load_corpus(documents: Iterable[Document], valid_documents: Iterable[Document] | None = None) -> Corpus:
@@ -47,19 +52,16 @@ def load_corpus(documents: Iterable[Document], valid_documents: Iterable[Documen
     if valid_documents is not None:
         valid_words, valid_ids = _number(valid_documents, "validation")
         spans = _passages(valid_words, valid_ids, _VALID_TOKENS)
-        return Corpus(words, ids, [[valid_words[i] for i in valid_ids[span]] for span in spans], Counter())
+        return Corpus(words, ids, [[valid_words[i] for i in valid_ids[span]] for span in spans], ids[:0])
     if len(ids) < _SHORTEST_WITH_VALIDATION:
-        return Corpus(words, ids, [], Counter())
+        return Corpus(words, ids, [], ids[:0])
 
     spans = _passages(words, ids, min(_VALID_TOKENS, int(_VALID_SHARE * len(ids))))
     valid = [[words[i] for i in ids[span]] for span in spans]
     kept = np.ones(len(ids), bool)
     for span in spans:
         kept[span] = False
-    ids = ids[kept]
-    survives = np.bincount(ids, minlength=len(words)) > 0
-    renumbered = (np.cumsum(survives) - 1).astype(np.int32)[ids]
-    return Corpus([words[i] for i in np.flatnonzero(survives)], renumbered, valid, Counter(chain(*valid)))
+    return Corpus(words, ids[kept], valid, ids[~kept])
 
 
 def next_line_start(words: list[str], ids: np.ndarray, position: int, reach: int = _LINE_SEARCH) -> int:
@@ -75,7 +77,8 @@ def _number(documents: Iterable[Document], role: str) -> tuple[list[str], np.nda
     ids = array("i", (numbers.setdefault(token, len(numbers)) for token in _tokens(documents)))
     if not any(map(is_word, numbers)):
         raise WholewordError(f"the {role} text has no words; give text that has some")
-    return list(numbers), np.frombuffer(ids, np.int32)
+    words = sorted(numbers)
+    return words, np.argsort([numbers[word] for word in words]).astype(np.int32)[np.frombuffer(ids, np.int32)]
 
 
 def _tokens(documents: Iterable[Document]) -> Iterator[str]:

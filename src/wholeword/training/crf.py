@@ -11,26 +11,26 @@ from wholeword.network.network import Network
 from wholeword.network.ops import Array
 from wholeword.text.alphabet import Ints
 from wholeword.text.tokens import can_grow
-from wholeword.training.likelihood import Reading
 from wholeword.training.recipe import Recipe
+from wholeword.training.streams import Lesson, WordTable
 
 _MORE_LETTERS = 0.6  # the chance that a training prefix goes on for another letter
 
 
 class CrfLoss:
-    def __init__(self, recipe: Recipe, words: list[str], rng: np.random.Generator) -> None:
+    def __init__(self, recipe: Recipe, table: WordTable, rng: np.random.Generator) -> None:
         self.recipe = recipe
-        self.words = words
+        self.table = table
         self.rng = rng
 
-    def __call__(self, network: Network, searcher: Network, reading: Reading) -> Array | None:
+    def __call__(self, network: Network, searcher: Network, lesson: Lesson) -> Array | None:
         """The mean loss over some of a batch's words. `searcher` is the same network on NumPy."""
-        positions, prefixes = self._choose(network, reading)
+        positions, prefixes = self._choose(network, lesson)
         if not len(positions):
             return None
-        queries = self._queries(network, searcher, reading, positions, prefixes)
-        truths = [self.words[i] for i in reading.ids.ravel()[positions]]
-        return self.loss(network, searcher, network.ops.take(reading.states, positions), queries, truths)
+        queries = self._queries(network, searcher, lesson, positions, prefixes)
+        truths = [lesson.tokens[position] for position in positions]
+        return self.loss(network, searcher, network.ops.take(lesson.reading.states, positions), queries, truths)
 
     def loss(
         self, network: Network, searcher: Network, states: Array, queries: list[Query], truths: list[str]
@@ -38,14 +38,13 @@ class CrfLoss:
         # As in use, the search does not look at the true words.
         return -true_log_probs(network, queries, rescored_for(searcher, queries), truths, states).mean()
 
-    def _choose(self, network: Network, reading: Reading) -> tuple[Ints, list[str]]:
+    def _choose(self, network: Network, lesson: Lesson) -> tuple[Ints, list[str]]:
         """Positions in the batch, and how much of each word has been typed."""
         fewest = 0 if network.settings.method == "crf" else 1
-        ids = reading.ids.ravel()
-        letters = fewest + self.rng.geometric(1 - _MORE_LETTERS, len(ids)) - 1
+        letters = fewest + self.rng.geometric(1 - _MORE_LETTERS, len(lesson.tokens)) - 1
         chosen = {}
-        for position in self.rng.permutation(len(ids)).tolist():
-            token = self.words[ids[position]]
+        for position in self.rng.permutation(len(lesson.tokens)).tolist():
+            token = lesson.tokens[position]
             end = token.startswith(" ") + letters[position]
             if not letters[position]:
                 chosen[position] = ""
@@ -57,16 +56,13 @@ class CrfLoss:
         return np.array(positions, np.int64), [chosen[position] for position in positions]
 
     def _queries(
-        self, network: Network, searcher: Network, reading: Reading, positions: Ints, prefixes: list[str]
+        self, network: Network, searcher: Network, lesson: Lesson, positions: Ints, prefixes: list[str]
     ) -> list[Query]:
-        states = network.ops.numpy(reading.states)
-        logits = states[:, :0]
-        if reading.recent_logits is not None:
-            logits = network.ops.numpy(reading.recent_logits.flatten(0, 1))
-        streams, views = positions // reading.ids.shape[1], reading.views.ravel()
+        reading = lesson.reading
+        states, logits = network.ops.numpy(reading.states), network.ops.numpy(reading.recent_logits)
+        streams = positions * len(lesson.recent_ids) // len(lesson.tokens)
         contexts = []
         for stream in np.unique(streams):
-            rows = positions[streams == stream]
-            recent = [self.words[i] for i in reading.recent_ids[stream].tolist()]
-            contexts += contexts_for(searcher, states[rows], logits[rows], recent, views[rows[0]])
+            rows, recent = positions[streams == stream], self.table.tokens(lesson.recent_ids[stream])
+            contexts += contexts_for(searcher, states[rows], logits[rows], recent, reading.precedents[rows])
         return [Query(*pair) for pair in zip(contexts, prefixes, strict=True)]

@@ -1,19 +1,32 @@
 """AdamW over named weights, with a warm-up, a linear decay and a running average."""
 
-from collections.abc import Collection
+import math
+import operator
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 
 from wholeword.network.ops import Array
 from wholeword.training.torch_ops import TorchOps
+from wholeword.training.whitening import BETAS, WhitenedAdam
 
 _WARM_UP = 0.02
+
+Gradients = dict[str, Array]
+Job = Callable[[], None]
+JobMap = Callable[[Callable[[Job], None], list[Job]], Iterable[None]]
 
 
 def rate_factor(progress: float) -> float:
     """Up over the first 2%, level, then down to nothing over the second half."""
     return max(0.02, min(progress / _WARM_UP, 1.0, 2 * (1 - progress)))
+
+
+def _by_output(name: str, matrix: Array) -> Array:
+    """A view as [outputs, inputs]. Only the reader's LSTM is stored that way, for torch's sake."""
+    return matrix if name.startswith("reader.") else matrix.T
 
 
 class Optimiser:
@@ -25,32 +38,43 @@ class Optimiser:
         rate: float,
         decay: float,
         averaging: float = 0.0,
+        whitened: Mapping[str, float] | None = None,
     ) -> None:
+        """`whitened` names the matrices that take whitened steps, with their rates."""
         self.ops = ops
         self.weights = {name: ops.array(w.copy()).requires_grad_(name in trained) for name, w in weights.items()}
         self.steps = 0
-        self._rate = rate
-        self._averaging = averaging
-        self._trained = [self.weights[name] for name in trained]
+        self._rate, self._decay, self._averaging = rate, decay, averaging
+        self._trained = {name: self.weights[name] for name in trained}
         self._average = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        self._whitened = {
+            name: (WhitenedAdam(_by_output(name, self.weights[name].detach())), own_rate)
+            for name, own_rate in (whitened or {}).items()
+            if name in trained
+        }
+        self._plain = {name: weight for name, weight in self._trained.items() if name not in self._whitened}
         groups = [
-            {"params": [weight for weight in self._trained if weight.ndim > 1], "weight_decay": decay},
-            {"params": [weight for weight in self._trained if weight.ndim == 1], "weight_decay": 0.0},
+            {"params": [weight for weight in self._plain.values() if weight.ndim > 1], "weight_decay": decay},
+            {"params": [weight for weight in self._plain.values() if weight.ndim == 1], "weight_decay": 0.0},
         ]
-        self._adam = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True)
+        self._adam = torch.optim.AdamW(groups, rate, betas=BETAS, fused=True)
 
-    def step(self, loss: Array, progress: float) -> None:
-        self._adam.zero_grad()
-        loss.backward()
-        if not torch.nn.utils.clip_grad_norm_(self._trained, 1.0, foreach=True).isfinite():
-            return
-        for group in self._adam.param_groups:
-            group["lr"] = self._rate * rate_factor(progress)
-        self._adam.step()
+    def gradients(self, loss: Array) -> Gradients:
+        """Clipped; none at all if they are not finite. Several threads may call this at once."""
+        found = torch.autograd.grad(loss, list(self._trained.values()), allow_unused=True)
+        gradients = {name: grad for name, grad in zip(self._trained, found, strict=True) if grad is not None}
+        norm = float(torch.stack([grad.norm() for grad in gradients.values()]).norm())
+        if not math.isfinite(norm):
+            return {}
+        return {name: (grad / norm if norm > 1 else grad).contiguous() for name, grad in gradients.items()}
+
+    def step(self, gradients: Sequence[Gradients], progress: float, run: JobMap = map) -> None:
+        """Follow the sum of some gradients. `run` may spread the work over threads."""
         self.steps += 1
-        for name, average in self._average.items():
-            if self.weights[name].requires_grad:
-                average.lerp_(self.weights[name].detach(), 1 / (1 + self._averaging * self.steps))
+        factor = rate_factor(progress)
+        jobs: list[Job] = [partial(self._step_plain, gradients, factor)]
+        jobs += [partial(self._step_whitened, name, gradients, factor) for name in self._whitened]
+        list(run(operator.call, jobs))
 
     def current(self) -> dict[str, np.ndarray]:
         """On the CPU these are views, which the next step changes."""
@@ -58,3 +82,26 @@ class Optimiser:
 
     def averaged(self) -> dict[str, np.ndarray]:
         return {name: self.ops.numpy(weight).copy() for name, weight in self._average.items()}
+
+    def _step_plain(self, gradients: Sequence[Gradients], factor: float) -> None:
+        for name, weight in self._plain.items():
+            weight.grad = _summed(name, gradients)
+        for group in self._adam.param_groups:
+            group["lr"] = self._rate * factor
+        self._adam.step()
+        for name in self._plain:
+            self._update_average(name)
+
+    def _step_whitened(self, name: str, gradients: Sequence[Gradients], factor: float) -> None:
+        (adam, rate), gradient = self._whitened[name], _summed(name, gradients)
+        if gradient is not None:
+            adam.step(_by_output(name, gradient), rate * factor, min(rate, self._rate) * factor * self._decay)
+        self._update_average(name)
+
+    def _update_average(self, name: str) -> None:
+        self._average[name].lerp_(self.weights[name].detach(), 1 / (1 + self._averaging * self.steps))
+
+
+def _summed(name: str, gradients: Sequence[Gradients]) -> Array | None:
+    found = [lane[name] for lane in gradients if name in lane]
+    return sum(found[1:], found[0]) if found else None

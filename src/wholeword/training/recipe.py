@@ -4,36 +4,74 @@ from dataclasses import dataclass, replace
 
 from wholeword.settings import Settings
 
+_DENSE_MATRICES = (
+    *("reader.hidden", "speller.context", "reader.input", "speller.hidden", "speller.input", "speller.output"),
+    *("lexicon.query", "recent.query", "recent.state_key", "recent.word_key", "mixer.facts", "mixer.output"),
+)
+
 
 @dataclass(frozen=True)
 class Recipe:
-    lexicon_size: int = 4000
+    lexicon_size: int = 2000
     affix_count: int = 8000
-    streams: int = 16
+    lanes: int = 2
+    streams: int = 32  # in each lane
     steps: int = 32  # tokens of each stream in a batch
     passage: int = 2048  # tokens that a stream reads before it starts afresh somewhere else
-    window: int = 512  # recent words in training; the model holds more in use
-    rate: float = 7e-3
+    rate: float = 1.2e-2
+    whitened_rate: float = 7e-3  # for the dense matrices; 0 leaves them to plain AdamW
+    context_boost: float = 7.0  # on the start and the rate of the speller's context, which the speller damps
     decay: float = 0.05
-    dropout: float = 0.1
+    dropouts: tuple[float, ...] = (0.0, 0.1, 0.15, 0.2, 0.25)  # in each pass; the first cannot overfit
+    alone_weight: float = 0.5  # of the network's loss without the mixer, which would otherwise starve it
     averaging: float = 0.05  # the weights that are kept average about this share of the steps so far
     max_epochs: float = 12
 
-    crf_share: float = 0.1  # of the time
+    crf_share: float = 0.05  # of the time
     crf_rate: float = 2e-2
+    crf_streams: int = 8
     crf_words: int = 64  # words of each batch that get a beam
     crf_trains_network: bool = False  # otherwise only the word score learns, and the bits stay as they are
     base_weight: float = 0.0  # of the first stage's loss, mixed into the CRF's
 
+    @property
+    def batch_size(self) -> int:
+        return self.lanes * self.streams * self.steps
+
+    def for_crf(self) -> "Recipe":
+        """The CRF stage learns from few words of a batch, and its search is Python, which a second lane would wait on."""
+        return replace(self, lanes=1, streams=min(self.crf_streams, self.lanes * self.streams))
+
+    def dropout(self, epoch: float) -> float:
+        return self.dropouts[min(int(epoch), len(self.dropouts) - 1)]
+
+    def whitened(self) -> dict[str, float]:
+        """The matrices that take whitened steps, largest first, and their rates."""
+        rates = dict.fromkeys(_DENSE_MATRICES, self.whitened_rate)
+        rates["speller.context"] *= self.context_boost
+        return rates if self.whitened_rate else {}
+
 
 def sized_for(tokens: int, settings: Settings) -> tuple[Settings, Recipe]:
     """A short text gets a narrower network, smaller batches and more dropout."""
-    recipe = Recipe(streams=min(Recipe.streams, max(4, tokens // 8000)))
+    streams = min(Recipe.lanes * Recipe.streams, max(4, tokens // 8000))
+    lanes = Recipe.lanes if streams >= 16 else 1
+    recipe = Recipe(lanes=lanes, streams=streams // lanes)
     if tokens < 400_000:
-        recipe = replace(recipe, dropout=0.25, decay=0.1)
+        recipe = replace(recipe, dropouts=(0.1, 0.2, 0.3), decay=0.1)
     if tokens < 40_000:
         settings = replace(settings, word_width=64, reader_width=128, key_width=32, speller_width=96)
+    if not settings.has("lexicon"):
+        recipe = replace(recipe, context_boost=1.0)
     if settings.method == "crf":
         # The whole network learns as a CRF, beside the per-character loss, which keeps the search on course.
-        recipe = replace(recipe, crf_share=0.25, crf_rate=5e-3, crf_words=256, crf_trains_network=True, base_weight=2.0)
+        recipe = replace(
+            recipe,
+            crf_share=0.25,
+            crf_streams=16,
+            crf_rate=5e-3,
+            crf_words=256,
+            crf_trains_network=True,
+            base_weight=2.0,
+        )
     return settings, recipe

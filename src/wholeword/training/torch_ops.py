@@ -50,6 +50,8 @@ class _LogSumExp(torch.autograd.Function):
 
 
 class _LogPartition(torch.autograd.Function):
+    """logsumexp(queries @ rows.T + bias), with a single [queries, rows] array for both passes."""
+
     @staticmethod
     def forward(ctx: Any, queries: Array, rows: Array, bias: Array) -> Array:
         logits = torch.addmm(bias, queries, rows.T)
@@ -64,16 +66,11 @@ class _LogPartition(torch.autograd.Function):
         return grad[:, None] * (probs @ rows), probs.T @ (grad[:, None] * queries), grad @ probs
 
 
-def log_partition(queries: Array, rows: Array, bias: Array) -> Array:
-    """logsumexp(queries @ rows.T + bias), with a single [queries, rows] array for both passes."""
-    return _LogPartition.apply(queries, rows, bias)  # type: ignore[no-untyped-call]
-
-
 class TorchOps(Ops):
-    def __init__(self, device: torch.device, dropout: float = 0.0, seed: int = 0) -> None:
+    def __init__(self, device: torch.device, dropout: float = 0.0, rng: np.random.Generator | None = None) -> None:
         self.device = device
         self.dropout_rate = dropout
-        self._rng = np.random.default_rng(seed)  # leaves torch's global generator alone, and is faster
+        self._rng = rng or np.random.default_rng(0)  # leaves torch's global generator alone, and is faster
 
     def array(self, values: np.ndarray) -> Array:
         return torch.from_numpy(values).to(self.device)
@@ -98,6 +95,9 @@ class TorchOps(Ops):
 
     def logsumexp(self, x: Array) -> Array:
         return _LogSumExp.apply(x)  # type: ignore[no-untyped-call]
+
+    def log_partition(self, queries: Array, rows: Array, bias: Array) -> Array:
+        return _LogPartition.apply(queries, rows, bias)  # type: ignore[no-untyped-call]
 
     def log_softmax(self, x: Array) -> Array:
         return x.log_softmax(-1)

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -15,14 +14,16 @@ from wholeword.network.weights import draw, layout
 from wholeword.progress import Progress, Report
 from wholeword.scoring import token_bits
 from wholeword.settings import Settings
+from wholeword.text.followers import count_followers
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.batches import batches
-from wholeword.training.corpus import Corpus
+from wholeword.training.corpus import PARTS, Corpus
 from wholeword.training.crf import CrfLoss
-from wholeword.training.likelihood import Streams
-from wholeword.training.optimiser import Optimiser
+from wholeword.training.lanes import Lane, threads_for
+from wholeword.training.optimiser import Gradients, Optimiser
 from wholeword.training.recipe import Recipe
-from wholeword.training.torch_ops import TorchOps, tuned_for_training
+from wholeword.training.streams import WordTable
+from wholeword.training.torch_ops import TorchOps
 
 Arrays = dict[str, np.ndarray]
 
@@ -31,6 +32,9 @@ _CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to sho
 _PATIENCE = 2  # checks without a gain before training stops
 _FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
 _CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
+
+# [views, parts and the held-out text]: a view without each part, one for validation, and one for the finished model.
+_FOLLOWER_VIEWS = np.vstack([~np.eye(PARTS + 1, dtype=bool) & (np.arange(PARTS + 1) < PARTS), np.ones(PARTS + 1, bool)])
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,22 @@ class Trainer:
         self.counts = None
         if settings.has("counts"):
             self.counts = self.vocabulary.prefix_counts_for(corpus.counts_without_each_part())
-        self.streams = Streams(self.vocabulary, recipe.window)
-        self.rng = np.random.default_rng(seed)
-        self.batches = batches(corpus, recipe, self.rng)
-        self.batch_size = recipe.streams * recipe.steps
-        self.steps = 0
+        self.table = WordTable(self.vocabulary)
+        self.followers = None
+        if settings.has_followers:
+            self.followers = count_followers(
+                corpus.parts(), _FOLLOWER_VIEWS, self.table.folded, self.vocabulary.is_rare
+            )
+        self.lanes = self._lanes_for(recipe)
+        self.batch_size = recipe.batch_size
+        self.steps = self.tokens = 0
         self.valid_bits: float | None = None  # of the base weights, per character
         self._deadline = math.inf
         self._check_seconds = 0.0
+
+    @property
+    def epochs(self) -> float:
+        return self.tokens / len(self.corpus.ids)
 
     def run(self, deadline: float | None = None, epochs: float | None = None) -> Network:
         """Train until a time on the clock, or for exactly some epochs."""
@@ -74,9 +86,10 @@ class Trainer:
         began = self.clock()
         if deadline is None:
             assert epochs is not None
-            steps = math.ceil(epochs * len(self.corpus.ids) / self.batch_size)
-            crf_steps = math.ceil(steps * share / (1 if self.recipe.crf_trains_network else _CRF_STEP_COST))
-            steps -= crf_steps if self.recipe.crf_trains_network else 0
+            tokens = epochs * len(self.corpus.ids)
+            crf_tokens = tokens * share / (1 if self.recipe.crf_trains_network else _CRF_STEP_COST)
+            steps = math.ceil((tokens - crf_tokens * self.recipe.crf_trains_network) / self.batch_size)
+            crf_steps = math.ceil(crf_tokens / self.recipe.for_crf().batch_size)
             weights = self.fit_base(Budget(steps=steps), stop_early=False)
             crf_budget = Budget(steps=crf_steps)
         else:
@@ -91,17 +104,23 @@ class Trainer:
 
     def fit_base(self, budget: Budget, stop_early: bool) -> Arrays:
         """The best averaged weights that validation saw."""
-        recipe, ops = self.recipe, TorchOps(self.device, self.recipe.dropout, self.seed)
+        recipe = self.recipe
         best = draw(layout(self.settings, self.vocabulary), self.seed)
+        best["speller.context"] *= recipe.context_boost
         trained = [name for name in best if not name.startswith("crf.")]
-        optimiser = Optimiser(ops, best, trained, recipe.rate, recipe.decay, recipe.averaging)
+        optimiser = Optimiser(
+            TorchOps(self.device), best, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.whitened()
+        )
         checked = checked_steps = stale = 0.0
         checked_time = self.clock()
-        with tuned_for_training():
-            for progress in self._schedule(budget, "words"):
-                network = Network(self.settings, self.vocabulary, optimiser.weights, ops, self.counts)
-                reading = self.streams.read(network, next(self.batches))
-                optimiser.step(-self.streams.log_probs(network, reading).mean(), progress)
+
+        def learn(lane: Lane) -> Gradients:
+            network = self._network(optimiser, TorchOps(self.device, recipe.dropout(self.epochs), lane.rng))
+            return optimiser.gradients(-lane.read(network).log_probs(network, recipe.alone_weight).mean())
+
+        with threads_for(len(self.lanes)) as pool:
+            for progress in self._schedule(budget, "words", self.batch_size):
+                optimiser.step(list(pool.map(learn, self.lanes)), progress, pool.map)
                 epoch_passed = (self.steps - checked_steps) * self.batch_size >= len(self.corpus.ids)
                 time_to_spare = stop_early and (self.clock() - checked_time) * _CHECK_TIME_SHARE > self._check_seconds
                 if checked + _FIRST_CHECK <= progress < 1 - _FIRST_CHECK and (epoch_passed or time_to_spare):
@@ -114,37 +133,54 @@ class Trainer:
         return weights if self._validate(weights) else best
 
     def fit_crf(self, weights: Arrays, budget: Budget, loss_type: type[CrfLoss] = CrfLoss) -> Arrays:
-        recipe = self.recipe
-        ops = TorchOps(self.device, recipe.dropout if recipe.crf_trains_network else 0.0, self.seed)
+        recipe = self.recipe.for_crf()
+        lanes = self.lanes if recipe == self.recipe else self._lanes_for(recipe)
+        dropout = recipe.dropout(self.epochs) if recipe.crf_trains_network else 0.0
         trained = [name for name in weights if recipe.crf_trains_network or name.startswith("crf.")]
-        optimiser = Optimiser(ops, weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
-        crf_loss = loss_type(recipe, self.streams.words, self.rng)
-        with tuned_for_training():
-            for progress in self._schedule(budget, "crf"):
-                network = Network(self.settings, self.vocabulary, optimiser.weights, ops, self.counts)
-                searcher = replace(network, weights=optimiser.current(), ops=NUMPY)
-                reading = self.streams.read(network, next(self.batches))
-                loss = crf_loss(network, searcher, reading)
-                if loss is not None and recipe.base_weight:
-                    loss = loss - recipe.base_weight * self.streams.log_probs(network, reading).mean()
-                if loss is not None and loss.requires_grad:
-                    optimiser.step(loss, progress)
+        optimiser = Optimiser(TorchOps(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
+
+        def learn(lane: Lane) -> Gradients:
+            network = self._network(optimiser, TorchOps(self.device, dropout, lane.rng))
+            searcher, lesson = replace(network, weights=optimiser.current(), ops=NUMPY), lane.read(network)
+            loss = loss_type(recipe, self.table, lane.rng)(network, searcher, lesson)
+            if loss is not None and recipe.base_weight:
+                loss = loss - recipe.base_weight * lesson.log_probs(network).mean()
+            return optimiser.gradients(loss) if loss is not None and loss.requires_grad else {}
+
+        with threads_for(len(lanes)) as pool:
+            for progress in self._schedule(budget, "crf", recipe.batch_size):
+                optimiser.step(list(pool.map(learn, lanes)), progress, pool.map)
         return optimiser.averaged()
 
     def finished(self, weights: Arrays) -> Network:
-        """The network for use. Words of the held-out text rejoin the counts, so that none of the text is lost."""
-        vocabulary = self.vocabulary
-        if self.corpus.held_out:
-            vocabulary = replace(vocabulary, counts=Counter(vocabulary.counts) + self.corpus.held_out)
-        return Network(self.settings, vocabulary, weights)
+        """The network for use. The held-out text rejoins the counts, so that none of the text is lost."""
+        vocabulary = replace(self.vocabulary, counts=self.corpus.counts(with_held_out=True))
+        # Half precision halves the file at no cost in bits; rounding now makes the model equal to its file.
+        weights = {name: weight.astype(np.float16).astype(np.float32) for name, weight in weights.items()}
+        return Network(self.settings, vocabulary, weights, self.followers and self.followers.view(PARTS + 1))
 
-    def _schedule(self, budget: Budget, stage: str) -> Iterator[float]:
+    def _lanes_for(self, recipe: Recipe) -> list[Lane]:
+        memory = self.settings.memory if self.settings.has_memory else 0
+        return [
+            Lane(
+                batches(self.corpus, recipe, memory, self.seed, lane),
+                self.table,
+                np.random.default_rng([self.seed, lane]),
+            )
+            for lane in range(recipe.lanes)
+        ]
+
+    def _network(self, optimiser: Optimiser, ops: TorchOps) -> Network:
+        return Network(self.settings, self.vocabulary, optimiser.weights, self.followers, ops, self.counts)
+
+    def _schedule(self, budget: Budget, stage: str, batch_size: int) -> Iterator[float]:
         """Yields the stage's progress, from 0 towards 1, once for each step; and at least once."""
         began, steps, progress = self.clock(), 0, 0.0
         while progress < 1:
             yield progress
             steps += 1
             self.steps += 1
+            self.tokens += batch_size
             now = self.clock()
             seconds = budget.deadline - began - (self._check_seconds if stage == "words" else 0)
             progress = max(steps / max(budget.steps, 1), (now - began) / max(seconds, 1e-9))
@@ -153,14 +189,14 @@ class Trainer:
                 if stage == "words" and self.settings.has("crf"):
                     left += (now - began + left) * self.recipe.crf_share / (1 - self.recipe.crf_share)
                 left = max(0.0, min(left, self._deadline - now))
-                self.report(Progress(stage, left, self.steps * self.batch_size, self.valid_bits))
+                self.report(Progress(stage, left, self.tokens, self.valid_bits))
 
     def _validate(self, weights: Arrays) -> bool:
         """Whether these are the best weights so far. With no validation text, the latest always are."""
         if not self.corpus.valid:
             return True
         settings = self.settings if self.settings.method == "full" else _as_baseline(self.settings)
-        network = Network(settings, self.vocabulary, weights)
+        network = Network(settings, self.vocabulary, weights, self.followers and self.followers.view(PARTS))
         began = self.clock()
         bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
         bits /= sum(len(token) for passage in self.corpus.valid for token in passage)

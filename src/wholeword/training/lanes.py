@@ -1,0 +1,45 @@
+"""Lanes read streams of their own, on threads of their own. torch's threads do little for tensors this small."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from wholeword.network.network import Network
+from wholeword.training.batches import Batch
+from wholeword.training.streams import Lesson, Streams, WordTable
+from wholeword.training.torch_ops import tuned_for_training
+
+
+@dataclass
+class Lane:
+    batches: Iterator[Batch]
+    table: WordTable
+    rng: np.random.Generator
+    streams: Streams | None = None
+
+    def read(self, network: Network) -> Lesson:
+        batch = next(self.batches)
+        if self.streams is None or self.streams.passages is not batch.passages:
+            self.streams = Streams(network, self.table, batch.passages)
+        return self.streams.read(network, batch)
+
+
+@contextmanager
+def threads_for(lanes: int) -> Iterator[ThreadPoolExecutor]:
+    """torch's own threads are shared out among the lanes for the while."""
+    cores = torch.get_num_threads()
+    workers = min(lanes, cores)
+
+    def settle_in() -> None:
+        torch.set_flush_denormal(True)
+        torch.set_num_threads(cores // workers)
+
+    try:
+        with tuned_for_training(), ThreadPoolExecutor(workers, initializer=settle_in) as pool:
+            yield pool
+    finally:
+        torch.set_num_threads(cores)

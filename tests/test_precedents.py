@@ -1,0 +1,97 @@
+"""The followers and the memory, against counting by hand."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.tiny import tiny_network
+from wholeword.decoding.state import advance, next_context, read, start_state
+from wholeword.text import followers as followers_module
+from wholeword.text.alphabet import Cursor
+from wholeword.text.followers import POOLS, count_followers
+from wholeword.text.memory import DEPTH
+from wholeword.text.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
+from wholeword.text.tokens import fold
+
+WORDS = sorted([" a", " Ab", " ab", ".", " bab"])
+IS_RARE = np.array([word in (" Ab", " bab") for word in WORDS])
+FOLDED = hash_tokens(WORDS)[1]
+
+
+def phrase(tokens, place, length):
+    return tuple(fold(token.strip(" ")) for token in ["\n", *tokens[:place]][-length:])
+
+
+@pytest.mark.parametrize("most", [1000, 12])
+def test_followers_match_counting_by_hand(most, monkeypatch):
+    monkeypatch.setattr(followers_module, "MOST_ENTRIES", [most] * len(PHRASES))
+    rng = np.random.default_rng(0)
+    parts = [rng.choice(len(WORDS), 150, p=[0.1, 0.6, 0.1, 0.1, 0.1]) for _ in range(2)]
+    views = np.array([[True, False], [True, True]])
+    followers = count_followers(parts, views, FOLDED, IS_RARE)
+    assert len(followers.entries) <= most * len(PHRASES)
+
+    def counted(view, length):
+        texts = [["start", *(WORDS[i] for i in ids)] for ids, used in zip(parts, views[view], strict=True) if used]
+        return Counter((phrase(text, at, length), text[at]) for text in texts for at in range(1, len(text)))
+
+    tokens = [WORDS[i] for i in parts[0][:30]]
+    phrases = hash_phrases(np.pad(FOLDED[parts[0][:30]], (LONGEST, 0)), np.arange(30))
+    for view in range(2):
+        expected = np.zeros((30, len(WORDS), len(PHRASES), 4))
+        for order, length in enumerate(PHRASES):
+            everywhere, counts = counted(1, length).values(), counted(view, length)
+            fewest = next(n for n in range(1 + (length > 2), 999) if sum(c >= n for c in everywhere) <= most)
+            for place, row in np.ndindex(30, len(WORDS)):
+                count = max(0, counts[phrase(tokens, place, length), WORDS[row]] - fewest + 1)
+                expected[place, row, order, [int(IS_RARE[row]), 2 + IS_RARE[row]]] = count > 0, max(0, count - 1)
+        expected, asked = expected.reshape(30, -1, POOLS)[LONGEST:], phrases[LONGEST:]
+        seen_from, units = np.full(len(asked), view), rng.random(POOLS)
+        assert expected[..., -4:].any()
+        np.testing.assert_array_equal(followers.totals(asked, seen_from), expected.sum(1))
+        np.testing.assert_array_equal(followers.view(view).totals(asked, 0 * seen_from), expected.sum(1))
+        assert not followers.amounts(asked, seen_from, np.full(len(asked), -1)).any()
+        for row in range(len(WORDS)):
+            amounts = followers.amounts(asked, seen_from, np.full(len(asked), row))
+            np.testing.assert_array_equal(amounts, expected[:, row])
+        for one, wanted in zip(asked, expected, strict=True):
+            np.testing.assert_allclose(np.bincount(*followers.spread(one, view, units), len(WORDS)), wanted @ units)
+
+
+@given(st.integers(0, 1000), st.integers(1, 400), st.sampled_from([5, 300]))
+def test_repeats_match_looking_back_by_hand(seed, cut_at, memory):
+    network = tiny_network(memory=memory)
+    tokens = np.random.default_rng(seed).choice(WORDS, cut_at + 4).tolist()
+    state = advance(network, start_state(network), tokens[:cut_at])
+    precedents = read(network, state, tokens[cut_at:])[1].precedents
+    for row, order in np.ndindex(4, len(PHRASES)):
+        place, length = cut_at + row, PHRASES[order]
+        earlier = range(place - 1, max(0, place - memory) - 1, -1)
+        found = [at for at in earlier if phrase(tokens, at, length) == phrase(tokens, place, length)][:DEPTH]
+        assert precedents.distances[row, order].tolist() == [place - at for at in found] + [0] * (DEPTH - len(found))
+        assert list(precedents.repeated[row, order, : len(found)]) == list(hash_tokens([tokens[at] for at in found])[0])
+
+
+@given(st.lists(st.from_regex(r" ?[aAb]{1,5}", fullmatch=True), max_size=30), st.text("aAb", max_size=4))
+def test_recalled_spellings_match_counting_by_hand(tokens, prefix):
+    network = tiny_network(memory=20)
+    alphabet, cursor = network.vocabulary.alphabet, Cursor.start(1)
+    for symbol in alphabet.encode(prefix):
+        cursor = alphabet.advance(cursor, np.array([symbol]))
+    standpoint = next_context(network, advance(network, start_state(network), tokens)).standpoint
+    recalled = standpoint.recall(cursor, alphabet.folded_size)[0]
+
+    for table, reach in enumerate([100, 3]):
+        found = sorted(
+            (back, -alphabet.folded[symbol])
+            for back, token in enumerate(tokens[::-1][:20], 1)
+            for place, symbol in enumerate(alphabet.encode_word(token))
+            if token not in network.vocabulary.lexicon and fold(token[:place].strip())[-reach:] == fold(prefix)[-reach:]
+        )
+        expected = np.zeros((2, alphabet.folded_size))
+        for back, symbol in found[:DEPTH]:
+            expected[:, -symbol] += 1, 200 / (200 + back)
+        np.testing.assert_allclose(recalled[2 * table : 2 * table + 2], np.log1p(expected), atol=1e-5)
