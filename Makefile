@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The release that the tests and the published figures were run with.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint experiments
+.PHONY: demo test lint experiments bench bench-quick
 
 demo: .venv/installed
 	$(BIN)/wholeword demo
@@ -18,6 +18,16 @@ lint: .venv/installed-dev
 
 experiments: .venv/installed-dev
 	$(BIN)/python -m experiments $(ARGS)
+
+bench: build/peers/installed
+	build/peers/bin/python -m benchmarks $(ARGS)
+
+bench-quick: .venv/installed-dev
+	$(BIN)/python -m benchmarks --quick $(ARGS)
+
+build/peers/installed: pyproject.toml benchmarks/install benchmarks/requirements.txt
+	benchmarks/install build/peers $(PYTHON) $(TORCH)
+	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

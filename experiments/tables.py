@@ -7,19 +7,11 @@ import numpy as np
 from experiments import language
 from experiments.grid import CZECH, ENGLISH, VECTORS, Grid
 from experiments.lab import Variant
+from experiments.pages import percent, table
 from experiments.store import Row
 from experiments.toy import HEADLINE_BEAM, SCORERS
 
 _RESAMPLES = 2000
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}"
 
 
 def _spread(values: list[float], scale: float = 100, digits: int = 1) -> str:

@@ -1,0 +1,5 @@
+"""The models that are compared. Each module has two functions:
+
+train(text: Path, folder: Path, **options)      leaves the model's files in the folder
+load(folder: Path, **options)                   gives a function from a text to its bits
+"""

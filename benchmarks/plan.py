@@ -1,0 +1,74 @@
+"""What the benchmark runs."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from benchmarks import scripts
+from benchmarks.arena import Arena
+from benchmarks.job import Entrant, run_measured
+from benchmarks.peers import GPT2, PEERS, ZPAQ
+from experiments.store import Row
+
+CORPORA = ("en-wiki", "en-chat", "cs-novels", "fi-tdt")
+ENGLISH = CORPORA[:2]
+_CORES = 2
+
+
+def wholeword_for(minutes: float) -> Entrant:
+    return Entrant("wholeword", "ours", {"minutes": minutes}, _CORES)
+
+
+BRIEF, STANDARD, LONG = map(wholeword_for, (1, 5, 20))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Two arenas, so that the peers' results can stay while ours are measured anew."""
+
+    peers: Arena
+    ours: Arena
+
+    def run_quick(self) -> None:
+        self._run_ours([(BRIEF, corpus, "valid") for corpus in CORPORA])
+
+    def run(self) -> None:
+        _side_by_side([partial(self._run_peer, peer) for peer in reversed(PEERS)])
+        _side_by_side(partial(self.peers.scored, ZPAQ, corpus, "valid") for corpus in scripts.PACKAGES)
+        _side_by_side(partial(self.peers.scored, GPT2, corpus, "slice") for corpus in ENGLISH)
+        self._run_ours(
+            [(BRIEF, corpus, "valid") for corpus in (*CORPORA, *scripts.PACKAGES)]
+            + [(STANDARD, corpus, split) for corpus in CORPORA for split in ("valid", "test")]
+            + [(STANDARD, corpus, "slice") for corpus in ENGLISH]
+            + [(LONG, CORPORA[0], "valid")]
+        )
+        _side_by_side(partial(self.completions, corpus) for corpus in CORPORA)
+
+    def completions(self, corpus: str) -> Row:
+        key = {"corpus": corpus, "split": "completions"}
+        if not self.ours.store.rows(**key):
+            files = self.ours.model_folder(STANDARD, corpus) / "model", self.ours.text(corpus, "valid")
+            output, _ = run_measured([sys.executable, "-m", "benchmarks.completions", *files], 1)
+            self.ours.store.add(key, json.loads(output))
+        return self.ours.store.one(**key)
+
+    def _run_peer(self, peer: Entrant) -> None:
+        tuned = self.peers.tuned(peer)
+        for corpus in CORPORA:
+            for split in ("valid", "test"):
+                self.peers.scored(tuned, corpus, split)
+
+    def _run_ours(self, cells: list[tuple[Entrant, str, str]]) -> None:
+        """Training is timed by the clock, so it has the machine to itself."""
+        for entrant, corpus, split in cells:
+            if not self.ours.has(entrant, corpus, split):
+                self.ours.model_folder(entrant, corpus)
+        _side_by_side(partial(self.ours.scored, *cell) for cell in cells)
+
+
+def _side_by_side(jobs: Iterable[Callable[[], object]]) -> None:
+    with ThreadPoolExecutor(_CORES) as pool:
+        list(pool.map(lambda job: job(), jobs))

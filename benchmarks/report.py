@@ -1,0 +1,119 @@
+"""The tables and the plot of docs/benchmarks.md, from the results on disk."""
+
+from collections.abc import Callable
+
+from matplotlib.figure import Figure
+
+from benchmarks import scripts
+from benchmarks.arena import Arena
+from benchmarks.job import Entrant
+from benchmarks.peers import GPT2, LSTM, PEERS, ZPAQ
+from benchmarks.plan import BRIEF, CORPORA, ENGLISH, LONG, STANDARD, Plan
+from experiments.pages import percent, table
+
+_MARKERS = "s^vDoP"
+
+
+def _bits(arena: Arena, entrant: Entrant, corpus: str, split: str = "valid") -> float:
+    return arena.scored(entrant, corpus, split)["bits_per_char"]
+
+
+def _tuned(plan: Plan) -> list[Entrant]:
+    return [plan.peers.tuned(peer) for peer in PEERS]
+
+
+def _label(entrant: Entrant) -> str:
+    return f"wholeword, {entrant.options['minutes']} min"
+
+
+def against_peers(plan: Plan, ours: Entrant, splits: tuple[str, ...]) -> str:
+    def row(name: str, value: Callable[[str, str], float]) -> list[str]:
+        return [name, *(" / ".join(f"{value(corpus, split):.3f}" for split in splits) for corpus in CORPORA)]
+
+    def ratio(corpus: str, split: str) -> float:
+        return _bits(plan.ours, ours, corpus, split) / min(_bits(plan.peers, peer, corpus, split) for peer in peers)
+
+    peers = _tuned(plan)
+    rows = [row(peer.name, lambda *cell, peer=peer: _bits(plan.peers, peer, *cell)) for peer in peers]
+    rows += [row(f"**{_label(ours)}**", lambda *cell: _bits(plan.ours, ours, *cell)), row("over the best peer", ratio)]
+    return table([" / ".join(splits), *CORPORA], rows)
+
+
+def by_time(plan: Plan) -> str:
+    def cell(entrant: Entrant, corpus: str) -> str:
+        return f"{_bits(plan.ours, entrant, corpus):.3f}" if plan.ours.has(entrant, corpus, "valid") else ""
+
+    lstm = plan.peers.tuned(LSTM)
+    rows = [[_label(entrant), *(cell(entrant, corpus) for corpus in CORPORA)] for entrant in (BRIEF, STANDARD, LONG)]
+    rows.append(["BPE LSTM, 5 min", *(f"{_bits(plan.peers, lstm, corpus):.3f}" for corpus in CORPORA)])
+    return table(["valid", *CORPORA], rows)
+
+
+def _pair(plan: Plan, ours: Entrant, peer: Entrant, corpora: tuple[str, ...], split: str) -> str:
+    rows = [
+        [name, *(f"{_bits(arena, entrant, corpus, split):.3f}" for corpus in corpora)]
+        for name, arena, entrant in ((_label(ours), plan.ours, ours), (peer.name, plan.peers, peer))
+    ]
+    return table(["", *corpora], rows)
+
+
+def cost(plan: Plan) -> str:
+    def row(arena: Arena, entrant: Entrant) -> list[str]:
+        trained, scored = arena.trained(entrant, CORPORA[0]), arena.scored(entrant, CORPORA[0], "valid")
+        training = f"{trained['seconds']:.0f} × {trained['cores']}", f"{trained['peak_mb']:,.0f}"
+        scoring = f"{scored['words_per_second']:,.0f}", f"{scored['peak_mb']:,.0f}"
+        return [entrant.name, *training, *scoring, f"{trained['file_mb']:.1f}"]
+
+    header = ["en-wiki", "training, s × cores", "its memory, MB", "words scored a second", "its memory, MB", "file, MB"]
+    return table(header, [*(row(plan.peers, peer) for peer in _tuned(plan)), row(plan.ours, STANDARD)])
+
+
+def chosen_settings(plan: Plan) -> str:
+    def row(peer: Entrant) -> list[object]:
+        trials = plan.peers.store.rows(model=peer.name, corpus="en-chat", split="valid")
+        shown = {
+            name: value for name, value in peer.options.items() if name not in ("program", "shape", "core_seconds")
+        }
+        return [peer.name, len(trials), ", ".join(f"{name} {value}" for name, value in shown.items())]
+
+    return table(["", "trials", "chosen"], [row(peer) for peer in _tuned(plan) if peer != ZPAQ])
+
+
+def completions(plan: Plan) -> str:
+    runs = [plan.completions(corpus) for corpus in CORPORA]
+    stages = {"no_beam": "known words", "beam": "+ beam", "whole": "+ CRF stage"}
+    rows = [
+        [label, *(f"{percent(run[stage]['keystroke_savings'])} / {percent(run[stage]['reveal'])}" for run in runs)]
+        for stage, label in stages.items()
+    ]
+    return table(["", *CORPORA], [*rows, ["long unseen words", *(percent(run["long_unseen"]["top3"]) for run in runs)]])
+
+
+def plot(plan: Plan) -> Figure:
+    figure = Figure((12, 4), layout="constrained")
+    for axes, corpus in zip(figure.subplots(1, len(CORPORA), sharex=True), CORPORA, strict=True):
+
+        def point(arena: Arena, entrant: Entrant, corpus: str = corpus) -> tuple[float, float]:
+            trained = arena.trained(entrant, corpus)
+            return trained["seconds"] * trained["cores"], _bits(arena, entrant, corpus)
+
+        ours = [point(plan.ours, run) for run in (BRIEF, STANDARD, LONG) if plan.ours.has(run, corpus, "valid")]
+        axes.plot(*zip(*ours, strict=True), "*-", color="black", markersize=11, label="wholeword")
+        for peer, marker in zip(_tuned(plan), _MARKERS, strict=True):
+            axes.plot(*point(plan.peers, peer), marker, label=peer.name)
+        axes.set(title=corpus, xscale="log", xlabel="training time, seconds × cores")
+        axes.grid(alpha=0.3)
+    figure.supylabel("bits per character on valid", fontsize="medium")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=7, frameon=False)
+    return figure
+
+
+TABLES: dict[str, Callable[[Plan], str]] = {
+    "peers": lambda plan: against_peers(plan, STANDARD, ("valid", "test")),
+    "time": by_time,
+    "scripts": lambda plan: _pair(plan, BRIEF, ZPAQ, tuple(scripts.PACKAGES), "valid"),
+    "gpt-2": lambda plan: _pair(plan, STANDARD, GPT2, ENGLISH, "slice"),
+    "cost": cost,
+    "settings": chosen_settings,
+    "completions": completions,
+}
