@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.arena import Arena
 from benchmarks.plan import BRIEF, CORPORA, Plan
 from benchmarks.report import TABLES, against_peers, plot
+from benchmarks.speed import Speed
 from experiments.pages import fill_tables
 from experiments.store import Store
 
@@ -40,6 +41,7 @@ def main() -> None:
         plot(plan).savefig(our_scratch / "bits-by-time.png", dpi=110)
         return
     plan.run()
+    Speed(plan).run()
     fill_tables(ROOT / "docs" / "benchmarks.md", lambda name: TABLES[name](plan))
     plot(plan).savefig(ROOT / "docs" / "figures" / "bits-by-time.png", dpi=110)
     print(TABLES["peers"](plan))

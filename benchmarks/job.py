@@ -35,9 +35,11 @@ class Entrant:
         seconds = cost["seconds"] if self.cores > 1 else cost["core_seconds"]
         return {"seconds": seconds, "cores": self.cores, "peak_mb": cost["peak_mb"], "file_mb": size / 1e6}
 
-    def score(self, text: Path, folder: Path) -> Row:
-        output, cost = run_measured(self._command("score", folder, text), 1)
-        return json.loads(output.splitlines()[-1]) | {"peak_mb": cost["peak_mb"]}
+    def score(self, text: Path, folder: Path, cores: int = 1) -> Row:
+        output, cost = run_measured(self._command("score", folder, text), cores)
+        found = json.loads(output.splitlines()[-1])
+        speed = found["words"] / max(found["seconds" if cores > 1 else "core_seconds"], 0.01)
+        return {"bits_per_char": found["bits_per_char"], "words_per_second": speed, "peak_mb": cost["peak_mb"]}
 
     def _command(self, verb: str, folder: Path, text: Path) -> list[str | Path]:
         return [sys.executable, "-m", "benchmarks.job", verb, self.module, folder, text, json.dumps(self.options)]
@@ -66,10 +68,10 @@ def main(verb: str, module: str, folder: str, text: str, options: str) -> None:
         model.train(Path(text), Path(folder), **json.loads(options))
         return
     content, score = Path(text).read_text("utf-8"), model.load(Path(folder), **json.loads(options))
-    began = _core_seconds()
+    began, core_began = time.monotonic(), _core_seconds()
     bits = score(content)
-    speed = len(content.split()) / max(_core_seconds() - began, 0.01)
-    print(json.dumps({"bits_per_char": bits / len(content), "words_per_second": speed}))
+    times = {"seconds": time.monotonic() - began, "core_seconds": _core_seconds() - core_began}
+    print(json.dumps({"bits_per_char": bits / len(content), "words": len(content.split()), **times}))
 
 
 if __name__ == "__main__":

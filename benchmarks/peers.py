@@ -19,6 +19,7 @@ TRANSFORMER = Entrant(
     {"shape": "transformer", "pieces": 2000, "width": 128, "layers": 2, "rate": 4e-3, "dropout": 0.0},
 )
 GPT2 = Entrant("GPT-2", "gpt2")
+PRESAGE = Entrant("Presage", "presage")
 PEERS = [ZPAQ, PPMD, CHARACTER_NGRAMS, BPE_NGRAMS, LSTM, TRANSFORMER]
 
 Ladders = dict[str, list[Any]]

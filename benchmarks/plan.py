@@ -15,11 +15,11 @@ from experiments.store import Row
 
 CORPORA = ("en-wiki", "en-chat", "cs-novels", "fi-tdt")
 ENGLISH = CORPORA[:2]
-_CORES = 2
+CORES = 2
 
 
 def wholeword_for(minutes: float) -> Entrant:
-    return Entrant("wholeword", "ours", {"minutes": minutes}, _CORES)
+    return Entrant("wholeword", "ours", {"minutes": minutes}, CORES)
 
 
 BRIEF, STANDARD, LONG = map(wholeword_for, (1, 5, 20))
@@ -70,5 +70,5 @@ class Plan:
 
 
 def _side_by_side(jobs: Iterable[Callable[[], object]]) -> None:
-    with ThreadPoolExecutor(_CORES) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(lambda job: job(), jobs))

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from benchmarks import scripts
 from benchmarks.arena import Arena
 from benchmarks.job import Entrant
-from benchmarks.peers import GPT2, LSTM, PEERS, ZPAQ
+from benchmarks.peers import GPT2, LSTM, PEERS, PRESAGE, ZPAQ
 from benchmarks.plan import BRIEF, CORPORA, ENGLISH, LONG, STANDARD, Plan
+from benchmarks.speed import COPIES, CORPUS, TORCHRUN_CORPUS, Speed
 from experiments.pages import percent, table
 
 _MARKERS = "s^vDoP"
@@ -89,6 +90,44 @@ def completions(plan: Plan) -> str:
     return table(["", *CORPORA], [*rows, ["long unseen words", *(percent(run["long_unseen"]["top3"]) for run in runs)]])
 
 
+def speed(plan: Plan) -> str:
+    keys, bulk, shell, small = map(Speed(plan).result, ("keys", "bulk", "shell", "eight_bit"))
+
+    def latency(name: str) -> str:
+        return f"{keys[name]['median_ms']:.1f} / {keys[name]['p99_ms']:.1f} ms"
+
+    ours, theirs = bulk["wholeword"]["words_per_second"], bulk["gpt2"]["words_per_second"]
+    files = plan.ours.trained(STANDARD, CORPUS)["file_mb"], plan.peers.trained(PRESAGE, CORPUS)["file_mb"]
+    loss = small["bits_per_char"] / bulk["wholeword"]["bits_per_char"] - 1
+    rows = [
+        ["a key, median / 99th percentile", latency("fresh"), f"Presage {latency('presage')}", "3 / 15 ms"],
+        ["the same after 10,000 words", latency("long"), "", "no slower"],
+        ["`score`, words a second", f"{ours:,.0f}", f"GPT-2 {theirs:,.0f}", "10,000, and 30 × GPT-2"],
+        ["`predict` from the shell", f"{shell['seconds']:.2f} s, {shell['peak_mb']:.0f} MB", "", "0.5 s, 150 MB"],
+        ["model file", f"{files[0]:.1f} MB", f"Presage {files[1]:.0f} MB", "10 MB"],
+        ["with 8-bit weights", f"{small['file_mb']:.1f} MB, {loss:+.2%} bits", "", "+0.5% bits"],
+    ]
+    return table(["en-wiki", "wholeword", "peer", "goal"], rows)
+
+
+def scale(plan: Plan) -> str:
+    runs = [Speed(plan).result("scale")[str(copies)] for copies in COPIES]
+    columns = {
+        "distinct tokens": "distinct_tokens",
+        "preparation, s": "preparation_seconds",
+        "peak memory, MB": "peak_mb",
+        "file, MB": "file_mb",
+    }
+    rows = [[f"{run['words'] / 1e6:.0f}M", *(f"{run[key]:,.0f}" for key in columns.values())] for run in runs]
+    return table(["words", *columns], rows)
+
+
+def processes(plan: Plan) -> str:
+    bits = _bits(plan.ours, BRIEF, TORCHRUN_CORPUS), Speed(plan).result("torchrun")["bits_per_char"]
+    rows = [[name, f"{value:.3f}"] for name, value in zip(("one process", "two, under torchrun"), bits, strict=True)]
+    return table([f"{TORCHRUN_CORPUS}, 1 min", "bits per character"], rows)
+
+
 def plot(plan: Plan) -> Figure:
     figure = Figure((12, 4), layout="constrained")
     for axes, corpus in zip(figure.subplots(1, len(CORPORA), sharex=True), CORPORA, strict=True):
@@ -116,4 +155,7 @@ TABLES: dict[str, Callable[[Plan], str]] = {
     "cost": cost,
     "settings": chosen_settings,
     "completions": completions,
+    "speed": speed,
+    "scale": scale,
+    "processes": processes,
 }

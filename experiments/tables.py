@@ -1,6 +1,6 @@
 """Markdown tables from the result files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 

@@ -34,12 +34,18 @@ def test_train_from_standard_input_then_score_it(text, tmp_path):
     assert scored.stdout.splitlines()[1].startswith("Žofie\t")
 
 
-def test_help_and_prediction_import_no_torch(model_path):
-    for arguments in (["--help"], ["train", "--help"], ["predict", model_path, "See y"]):
-        result = shell(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+def test_using_a_model_imports_no_torch(model_path):
+    uses = [
+        ["predict", model_path, "See y"],
+        ["score", model_path],
+        ["evaluate", model_path, "-"],
+        ["generate", model_path],
+    ]
+    for arguments in (["--help"], ["train", "--help"], *uses):
+        result = shell(*arguments, input="See you.", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
         imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
         assert result.returncode == 0
-        assert "typer" in imported
+        assert "click" in imported
         assert "torch" not in imported
 
 
@@ -108,6 +114,8 @@ def test_demo(output):
         ("evaluate MODEL a.txt --max-words 0", "max_words"),
         ("generate MODEL --words 0", "words is 0"),
         ("spell a.txt", "line 1"),
+        ("shrink MODEL -o MODEL", "the model itself"),
+        ("shrink MODEL -o a.txt", "not a wholeword model"),
         ("fly", "fly"),
     ],
 )

@@ -11,6 +11,7 @@ from tests.tiny import tiny_network
 from wholeword.decoding.state import advance, next_context, read, start_state
 from wholeword.text import followers as followers_module
 from wholeword.text.alphabet import Cursor
+from wholeword.text.counts import context_keys
 from wholeword.text.followers import POOLS, count_followers
 from wholeword.text.memory import DEPTH
 from wholeword.text.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
@@ -82,7 +83,7 @@ def test_recalled_spellings_match_counting_by_hand(tokens, prefix):
     for symbol in alphabet.encode(prefix):
         cursor = alphabet.advance(cursor, np.array([symbol]))
     standpoint = next_context(network, advance(network, start_state(network), tokens)).standpoint
-    recalled = standpoint.recall(cursor, alphabet.folded_size)[0]
+    recalled = standpoint.recall(context_keys(cursor.prefix_hash, cursor.ending), alphabet.folded_size)[0]
 
     for table, reach in enumerate([100, 3]):
         found = sorted(

@@ -1,9 +1,11 @@
 import itertools
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import given
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.test_text import ANY_TEXT
 from wholeword.decoding.context import Query
@@ -58,6 +60,18 @@ def test_a_phrase_and_a_spelling_are_remembered_past_the_recent_words(model, tex
 
     assert len(cut(text[:6000])) > 2 * model.network.settings.window
     assert cost("The zebra quokka.\n") < cost("") - 10
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+def test_threads_change_neither_the_bits_nor_the_process(model, unseen_text, threads):
+    tokens = cut(unseen_text)
+    with threadpool_limits(1, "blas"):
+        alone = list(token_bits(model.network, tokens, chunk=3))
+    with threadpool_limits(threads, "blas"), ThreadPoolExecutor(2) as callers:
+        limits = threadpool_info()
+        for together in callers.map(lambda _: list(token_bits(model.network, tokens, chunk=3)), range(2)):
+            assert together == pytest.approx(alone, abs=1e-4)
+        assert threadpool_info() == limits
 
 
 def test_by_line_scores_each_line_as_if_alone(model, unseen_text):

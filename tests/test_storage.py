@@ -1,11 +1,14 @@
 import json
+import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 import safetensors.numpy
 from safetensors import safe_open
 
 import wholeword
+from wholeword.cli.main import run
 
 
 def altered(source, target, change):
@@ -27,6 +30,24 @@ def test_save_and_load_change_nothing(model, model_path, unseen_text, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["again.ww"]
 
 
+def test_eight_bit_weights_are_smaller_and_nearly_as_good(model, model_path, unseen_text, tmp_path):
+    assert run(["shrink", str(model_path), "-o", str(tmp_path / "small.ww")]) == 0
+    assert (tmp_path / "small.ww").stat().st_size < 0.7 * model_path.stat().st_size
+    small, whole = (
+        sum(row.bits for row in m.score(unseen_text)) for m in (wholeword.load(tmp_path / "small.ww"), model)
+    )
+    assert small != whole
+    assert small == pytest.approx(whole, rel=0.005)
+
+
+def test_a_model_of_format_1_saves_again_without_loss(unseen_text, tmp_path):
+    old = wholeword.load(Path(__file__).parent / "data" / "format-1.ww")
+    old.save(tmp_path / "new.ww")
+    new = wholeword.load(tmp_path / "new.ww")
+    assert (old.info()["format_version"], new.info()["format_version"]) == (1, 2)
+    assert new.score(unseen_text) == old.score(unseen_text)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -34,6 +55,12 @@ def test_save_and_load_change_nothing(model, model_path, unseen_text, tmp_path):
         (lambda tensors, metadata: metadata["settings"].update(reader_width=10**9), "damaged"),
         (lambda tensors, metadata: metadata.pop("settings"), "damaged"),
         (lambda tensors, metadata: tensors.pop("speller.bias"), "damaged"),
+        (lambda tensors, metadata: tensors.update(followers=tensors["followers"][:-9]), "damaged"),
+        (lambda tensors, metadata: tensors.update(followers=tensors["vocabulary"]), "damaged"),
+        (
+            lambda tensors, metadata: tensors.update(vocabulary=np.frombuffer(zlib.compress(b" " * 10**7), "u1")),
+            "damaged",
+        ),
     ],
 )
 def test_an_altered_file_is_refused(model_path, tmp_path, change, message):
@@ -54,10 +81,11 @@ def test_saving_never_replaces_a_file_that_is_not_a_model(model, tmp_path):
     assert (tmp_path / "notes.txt").read_text("utf-8") == "my notes"
 
 
-def test_a_model_of_format_1_gives_what_it_always_gave():
-    """The file was trained on the made-up text of conftest.py. Neither it nor these figures may be regenerated."""
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_stored_model_gives_what_it_always_gave(name):
+    """The files were trained on the made-up text of conftest.py. Neither they nor these figures may be regenerated."""
     data = Path(__file__).parent / "data"
-    model, expected = wholeword.load(data / "format-1.ww"), json.loads((data / "format-1.json").read_text("utf-8"))
+    model, expected = wholeword.load(data / f"{name}.ww"), json.loads((data / f"{name}.json").read_text("utf-8"))
     assert [row.bits for row in model.score(expected["text"])] == pytest.approx(expected["bits"], abs=1e-3)
     for typed, probabilities in expected["suggestions"].items():
         assert {s.word: s.probability for s in model.predict(typed)} == pytest.approx(probabilities, rel=1e-2)

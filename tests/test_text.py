@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wholeword.text.alphabet import Alphabet, Cursor
-from wholeword.text.counts import ENDINGS, PrefixCounts, spelled_out
+from wholeword.text.counts import ENDINGS, PrefixCounts, context_keys, spelled_out
 from wholeword.text.tokens import MAX_LETTERS, cut, cut_units, fold, normalise, split_typed, stream_units
 
 TRICKY = st.lists(
@@ -39,7 +39,7 @@ def test_every_token_has_a_spelling_that_the_mask_allows(text):
         spelling, cursor = ALPHABET.encode_word(token), Cursor.start(1)
         assert ALPHABET.decode(spelling) == token
         for symbol in spelling:
-            assert ALPHABET.allowed(cursor)[0, symbol]
+            assert ALPHABET.allowed[ALPHABET.rules(cursor)[0], symbol]
             cursor = ALPHABET.advance(cursor, np.array([symbol]))
 
 
@@ -88,7 +88,9 @@ def test_counts_match_counting_by_hand(words, prefix):
     cursor = Cursor.start(2)
     for symbol in ALPHABET.encode(" " + prefix):
         cursor = ALPHABET.advance(cursor, np.array([symbol] * 2))
-    evidence = PrefixCounts(ALPHABET, words, weights).evidence(cursor, np.array([0, 1]))
+    counts, keys = PrefixCounts(ALPHABET, words, weights), context_keys(cursor.prefix_hash, cursor.ending)
+    evidence = counts.evidence(keys, np.array([0, 1]))
+    np.testing.assert_array_equal(counts.evidence(keys.repeat(20, 0), np.repeat([0, 1], 20))[::20], evidence)
 
     for table, reach in enumerate([100, *ENDINGS]):
         expected = np.zeros((2, ALPHABET.folded_size))

@@ -112,6 +112,22 @@ def test_held_out_text_is_not_trained_on_but_its_words_are_kept(model, text):
     )
 
 
+def test_the_corpus_does_not_depend_on_its_blocks(text, monkeypatch):
+    monkeypatch.setattr("wholeword.training.corpus._BLOCK", 37)
+    corpus, expected = load_corpus([[text]]), text
+    for passage in corpus.valid:
+        expected = expected.replace("".join(passage), "")
+    assert "".join(corpus.words[i] for i in corpus.ids) == expected
+    assert corpus.counts(with_held_out=True) == Counter(cut(text))
+
+
+def test_the_sizes_for_a_gpu_train_on_any_device(text):
+    settings, recipe = sized_for(10**8, Settings(), on_gpu=True)
+    assert recipe.streams * (settings.memory + 2 * recipe.passage) < 2**22 - settings.memory  # the memory's places
+    trainer = Trainer(load_corpus([[text]]), settings, replace(recipe, streams=2), 0, CPU)
+    assert trainer.run(epochs=0.1).weights["reader.hidden"].shape == (2048, 512)
+
+
 def test_counts_leave_out_the_part_being_read(text):
     corpus = load_corpus([[text]])
     parts = corpus.parts_of(np.arange(len(corpus.ids)))

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -20,11 +21,13 @@ Tensors = dict[str, np.ndarray]
 
 _VOCABULARY = "vocabulary"  # JSON, kept as a tensor because a safetensors header has a size limit
 _FOLLOWERS = "followers"
-_FOLLOWER = np.dtype([("word", "<u4"), ("phrase", "<u4"), ("count", "<u2")])
+_SCALES = ".scales"  # of an 8-bit matrix's rows
+_SMALLEST_EIGHT_BIT = 4096  # weights; a smaller matrix would save nothing worth its precision
+_PLANES = 10  # bytes of a follower: its word, its phrase and its count
 _MOST_VOCABULARY_EXPANSION = 200  # real ones expand about threefold
 
 
-def encode(network: Network) -> tuple[dict[str, Any], Tensors]:
+def encode(network: Network, eight_bit: bool = False) -> tuple[dict[str, Any], Tensors]:
     vocabulary = network.vocabulary
     words = {
         "counts": dict(vocabulary.counts),
@@ -33,7 +36,13 @@ def encode(network: Network) -> tuple[dict[str, Any], Tensors]:
         "characters": vocabulary.alphabet.characters,
     }
     text = json.dumps(words, ensure_ascii=False, separators=(",", ":"))
-    tensors = {name: _narrowed(weight) for name, weight in network.weights.items()}
+    tensors: Tensors = {}
+    for name, weight in network.weights.items():
+        if eight_bit and weight.ndim == 2 and weight.size >= _SMALLEST_EIGHT_BIT:
+            scales = np.maximum(np.abs(weight).max(1, keepdims=True) / 127, np.finfo(np.float32).tiny)
+            tensors |= {name: np.rint(weight / scales).astype(np.int8), name + _SCALES: scales}
+        else:
+            tensors[name] = _narrowed(weight)
     tensors[_VOCABULARY] = _squeezed(text.encode("utf-8", "surrogatepass"))
     if network.followers:
         tensors[_FOLLOWERS] = _encode_followers(network.followers)
@@ -42,20 +51,31 @@ def encode(network: Network) -> tuple[dict[str, Any], Tensors]:
 
 def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
     """Raises ValueError, or whatever a missing or mistyped part leads to."""
-    packed = tensors.pop(_VOCABULARY)
     if version == 1:
-        options, text = options | {"memory": 0, "followers": False}, packed.tobytes()
-    else:
-        text = _expanded(packed, _MOST_VOCABULARY_EXPANSION * len(packed))
+        options = options | {"memory": 0, "followers": False}
     settings = replace(Settings(**options), without=tuple(options["without"]))
-    words = json.loads(text.decode("utf-8", "surrogatepass"))
-    vocabulary = Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
-    followers = _decode_followers(tensors.pop(_FOLLOWERS), vocabulary) if settings.has_followers else None
-    weights = {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
+    with ThreadPoolExecutor(1) as pool:  # the followers and the counts each take a fifth of a second
+        unpacking = pool.submit(_decode_followers, tensors.pop(_FOLLOWERS)) if settings.has_followers else None
+        vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version)
+        if settings.has("counts"):
+            _ = vocabulary.prefix_counts
+        followers = unpacking and Followers(*unpacking.result(), vocabulary.is_rare)
+    if followers and followers.entries.astype(np.uint32).max() >= len(vocabulary.counts):
+        raise ValueError("the followers do not fit the vocabulary")
+    weights = {name: tensor.astype(np.float32) for name, tensor in tensors.items() if not name.endswith(_SCALES)}
+    for name in weights:
+        if tensors[name].dtype == np.int8:
+            weights[name] *= tensors[name + _SCALES]
     shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
     if shapes != {name: weight.shape for name, weight in weights.items() if np.isfinite(weight).all()}:
         raise ValueError("the weights do not fit the settings")
     return Network(settings, vocabulary, weights, followers)
+
+
+def _decode_vocabulary(packed: np.ndarray, version: int) -> Vocabulary:
+    text = packed.tobytes() if version == 1 else _expanded(packed, _MOST_VOCABULARY_EXPANSION * len(packed))
+    words = json.loads(text.decode("utf-8", "surrogatepass"))
+    return Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
 
 
 def _narrowed(weight: np.ndarray) -> np.ndarray:
@@ -65,26 +85,22 @@ def _narrowed(weight: np.ndarray) -> np.ndarray:
 
 
 def _encode_followers(followers: Followers) -> np.ndarray:
-    """Each entry's two halves as steps from those before, and its count; then byte plane by byte plane."""
-    rows = np.empty(len(followers.entries), _FOLLOWER)
-    for name, half in zip(
-        ("word", "phrase"), followers.entries.astype("<u8").view("<u4").reshape(-1, 2).T, strict=True
-    ):
-        rows[name] = np.diff(half, prepend=np.uint32(0))
-    rows["count"] = followers.counts[0]
-    return _squeezed(rows.view(np.uint8).reshape(len(rows), -1).T.tobytes())
+    """Each entry's two halves as steps from those before, and its count; all stored byte plane by byte plane."""
+    halves = followers.entries.astype("<u8").view("<u4").reshape(-1, 2)
+    columns = np.diff(halves, axis=0, prepend=np.zeros((1, 2), "<u4")), followers.counts.T.astype("<u2", order="C")
+    return _squeezed(np.hstack([column.view(np.uint8) for column in columns]).T.tobytes())
 
 
-def _decode_followers(packed: np.ndarray, vocabulary: Vocabulary) -> Followers:
-    planes = np.frombuffer(_expanded(packed, sum(MOST_ENTRIES) * _FOLLOWER.itemsize), np.uint8)
-    rows = np.stack(list(planes.reshape(_FOLLOWER.itemsize, -1)), 1).view(_FOLLOWER)[:, 0]
-    halves = np.empty((len(rows), 2), "<u4")
-    for name, half in zip(("word", "phrase"), halves.T, strict=True):
-        np.cumsum(rows[name], dtype=np.uint32, out=half)
+def _decode_followers(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The entries and their counts."""
+    planes = np.frombuffer(_expanded(packed, sum(MOST_ENTRIES) * _PLANES), np.uint8).reshape(_PLANES, -1)
+    halves, counts = np.stack(list(planes[:8]), 1).view("<u4"), np.stack(list(planes[8:]), 1).view("<u2")
+    for half in halves.T:
+        np.cumsum(half, out=half)
     entries = halves.view("<u8")[:, 0]
-    if halves[:, 0].max() >= len(vocabulary.counts) or (entries[1:] <= entries[:-1]).any():
-        raise ValueError("the followers do not fit the vocabulary")
-    return Followers(entries, rows["count"][None].copy(), vocabulary.is_rare)
+    if (entries[1:] <= entries[:-1]).any():
+        raise ValueError("the followers are out of order")
+    return entries, counts.T
 
 
 def _squeezed(data: bytes) -> np.ndarray:

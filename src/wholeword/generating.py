@@ -20,9 +20,10 @@ _MAX_TOKENS_PER_WORD = 100
 _UNPRINTABLE = ("Cc", "Cs", "Cn", "Co")
 
 
-def generate(network: Network, text: str, words: int, rng: np.random.Generator) -> str:
+def generate(network: Network, text: str, words: int, seed: int | None) -> str:
     """`text`, its last word finished if need be, and `words` more words."""
     check_range("words", words, 1, MAX_WORDS)
+    rng = np.random.default_rng(seed)
     state, previous, prefix, _ = Session(network).read(text)
     parts, written = [text], -is_word(prefix)
     for _ in range(_MAX_TOKENS_PER_WORD * (words + 1)):
@@ -35,7 +36,7 @@ def generate(network: Network, text: str, words: int, rng: np.random.Generator) 
     raise WholewordError("this model writes hardly any words; train it on more text or for longer")
 
 
-def draw_token(network: Network, query: Query, previous: str, rng: np.random.Generator) -> str:
+def draw_token(network: Network, query: Query, previous: str, rng: "np.random.Generator") -> str:
     """A draw from the model's distribution, repeated until it is a token that can follow `previous`."""
     context, prefix = query.context, query.prefix
     rescored = rescored_for(network, [query])[0]
@@ -68,11 +69,11 @@ def draw_token(network: Network, query: Query, previous: str, rng: np.random.Gen
     raise WholewordError("this model finds no word to write here; train it on more text or for longer")
 
 
-def _pick(weights: np.ndarray, rng: np.random.Generator) -> int:
+def _pick(weights: np.ndarray, rng: "np.random.Generator") -> int:
     weights = weights.astype(np.float64)
     return int(rng.choice(len(weights), p=weights / weights.sum()))
 
 
-def _from_source(source: Source, prefix: str, rng: np.random.Generator) -> str:
+def _from_source(source: Source, prefix: str, rng: "np.random.Generator") -> str:
     span = source.span(prefix)
     return source.word(int(span.start) + _pick(source.shares[span], rng))

@@ -6,8 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from wholeword import storage
 from wholeword.errors import check_range
 from wholeword.evaluation import evaluate
@@ -52,7 +50,7 @@ class Model:
     def generate(self, text: str = "", words: int = 20, seed: int | None = None) -> str:
         """`text`, followed by `words` sampled words."""
         check_range("seed", seed or 0, 0, MAX_SEED)
-        return generate(self.network, text, words, np.random.default_rng(seed))
+        return generate(self.network, text, words, seed)
 
     def info(self) -> dict[str, Any]:
         vocabulary = self.network.vocabulary
@@ -66,8 +64,9 @@ class Model:
             **self._record,
         }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        storage.save(Path(path), self.network, self._record)
+    def save(self, path: str | os.PathLike[str], *, eight_bit: bool = False) -> None:
+        """With `eight_bit` the file is smaller, and its model is slightly different."""
+        storage.save(Path(path), self.network, self._record, eight_bit)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -2,19 +2,23 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from wholeword.decoding.context import Query
 from wholeword.decoding.dynamic import rescored_for, true_log_probs
-from wholeword.decoding.reading import base_log_probs
+from wholeword.decoding.reading import Reading, base_log_probs
 from wholeword.decoding.state import CHUNK, read, read_contexts, start_state
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.text.tokens import is_blank, pieces, stream_units
+from wholeword.threads import run_all
+
+_CHUNKS_AT_ONCE = 48
 
 
 @dataclass(frozen=True)
@@ -33,17 +37,40 @@ def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False)
 
 
 def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = CHUNK) -> Iterator[float]:
+    jobs = _chunk_jobs(network, iter(tokens), by_line, chunk)
+    for first in jobs:
+        yield from first()  # alone, so that a short text starts no threads
+        if second := next(jobs, None):
+            for bits in run_all(chain([second], islice(jobs, _CHUNKS_AT_ONCE))):
+                yield from bits
+
+
+def _chunk_jobs(
+    network: Network, tokens: Iterator[str], by_line: bool, chunk: int
+) -> Iterator[Callable[[], list[float]]]:
+    """Reading must go in order; weighing what was read need not."""
     state = start_state(network)
-    tokens, restart = iter(tokens), state if by_line else None
+    restart = state if by_line else None
     while batch := list(islice(tokens, chunk)):
         if network.settings.method == "crf":  # the only method with a beam before the first letter
             state, contexts = read_contexts(network, state, batch, restart)
-            queries = list(map(Query, contexts))
-            log_probs = true_log_probs(network, queries, rescored_for(network, queries), batch)
+            yield partial(_rescored_bits, network, list(map(Query, contexts)), batch)
         else:
             state, reading = read(network, state, batch, restart)
-            log_probs = np.minimum(base_log_probs(network, reading, batch), 0)  # rounding may pass 0
-        yield from (-log_probs / math.log(2)).tolist()
+            yield partial(_base_bits, network, reading, batch)
+
+
+def _rescored_bits(network: Network, queries: list[Query], tokens: list[str]) -> list[float]:
+    return _as_bits(true_log_probs(network, queries, rescored_for(network, queries), tokens))
+
+
+def _base_bits(network: Network, reading: Reading, tokens: list[str]) -> list[float]:
+    return _as_bits(base_log_probs(network, reading, tokens))
+
+
+def _as_bits(log_probs: np.ndarray) -> list[float]:
+    bits: list[float] = np.abs(np.minimum(log_probs, 0) / math.log(2)).tolist()  # rounding may pass certainty
+    return bits
 
 
 def _unit_bits(network: Network, units: Iterable[str], by_line: bool) -> Iterator[tuple[str, float]]:

@@ -1,8 +1,10 @@
 """Prediction for a text that keeps changing, at the cost of reading only what changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from wholeword.decoding.context import Context
 from wholeword.decoding.state import CHUNK, State, advance, next_context, start_state
 from wholeword.errors import check_range
 from wholeword.network.network import Network
@@ -14,13 +16,14 @@ _MAX_MARKS = 64
 _SINGLY = 3  # the last tokens each get a mark, since edits come at the end
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Mark:
-    """The state after `offset` characters."""
+    """The state after `offset` characters, which `tokens` led to from the mark before."""
 
     offset: int
     state: State
-    previous: str = "\n"
+    tokens: Sequence[str] = ("\n",)
+    context: Context | None = None  # kept for the next letter of the same word
 
 
 class Session:
@@ -29,22 +32,31 @@ class Session:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._text = ""
-        self._marks = [_Mark(0, start_state(network))]
+        self._last = _Mark(0, start_state(network))
+        self._marks = [self._last]
 
     def predict(self, text: str, k: int = 3, beam: int | None = None) -> list[Suggestion]:
         """The k likeliest words, given all the text before the cursor."""
         beam = checked_beam(self._network, beam)
         check_range("k", k, 1, MAX_SUGGESTIONS)
-        state, previous, prefix, word = self.read(text)
-        request = Request(next_context(self._network, state), previous, prefix, word, k)
+        mark, prefix, word = self._read(text)
+        mark.context = mark.context or next_context(self._network, mark.state)
+        # A context holds a copy of the memory, so only the latest is kept.
+        if self._last is not mark:
+            self._last.context, self._last = None, mark
+        request = Request(mark.context, mark.tokens[-1], prefix, word, k)
         return in_typed_style(suggest(self._network, [request], beam)[0], text, word)
 
     def read(self, text: str) -> tuple[State, str, str, str]:
         """The state after the finished tokens, the last of them, the next token's start and the word so far."""
+        mark, prefix, word = self._read(text)
+        return mark.state, mark.tokens[-1], prefix, word
+
+    def _read(self, text: str) -> tuple[_Mark, str, str]:
         text = normalise(text)
-        marks = self._marks
+        marks, doubtful = self._marks, []
         while len(marks) > 1 and not self._still_holds(marks[-1], text):
-            marks.pop()
+            doubtful.append(marks.pop())
         self._text = text
 
         mark = marks[-1]
@@ -53,13 +65,18 @@ class Session:
         starts = [*range(0, singly_from, CHUNK), *range(singly_from, len(tokens) + 1)]
         for start, end in pairwise(starts):
             part = tokens[start:end]
-            mark = _Mark(mark.offset + sum(map(len, part)), advance(self._network, mark.state, part), part[-1])
+            offset = mark.offset + sum(map(len, part))
+            # A mark too near the cursor to be sure of is mostly right after all.
+            if doubtful and (doubtful[-1].offset, doubtful[-1].tokens) == (offset, part):
+                mark = doubtful.pop()
+            else:
+                mark, doubtful = _Mark(offset, advance(self._network, mark.state, part), part), []
             # Reading must not resume inside a word, where a long token or its apostrophe may have left off.
             if all(len(token) < MAX_LETTERS for token in tokens[max(0, end - 2) : end]):
                 marks.append(mark)
             if len(marks) > _MAX_MARKS:
                 del marks[1 : _MAX_MARKS // 2 : 2]
-        return mark.state, mark.previous, prefix, word
+        return mark, prefix, word
 
     def _still_holds(self, mark: _Mark, text: str) -> bool:
         end = mark.offset + LOOKAHEAD

@@ -30,9 +30,9 @@ def check_writable(path: Path) -> None:
         raise WholewordError(f"cannot write {path}: {error.strerror}; choose another output path") from error
 
 
-def save(path: Path, network: Network, record: Record) -> None:
+def save(path: Path, network: Network, record: Record, eight_bit: bool = False) -> None:
     check_writable(path)
-    settings, tensors = encode(network)
+    settings, tensors = encode(network, eight_bit)
     metadata = {"format_version": FORMAT_VERSION, "settings": settings, "training": record}
     data = safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata)})
 

@@ -22,6 +22,8 @@ MAX_SUGGESTIONS = 200
 _OTHER_FORM = 0.02  # the weight of a word that the model knows in another case or spacing than was typed
 _WIDEST_SEARCH = 1024
 _STYLE_REACH = 2000  # characters before the cursor that set the style of accents and apostrophes
+_DECOMPOSED = 4  # the most code points that one character may have been typed as
+_WORD_MARGIN = 8  # characters before a word that show where it begins
 _LAST_APOSTROPHE = regex.compile(rf"(?r)\p{{L}}([{APOSTROPHES}])(?=\p{{L}}|$)")
 
 
@@ -89,8 +91,8 @@ def suggest(network: Network, requests: Sequence[Request], beam: int) -> list[li
 
 def in_typed_style(suggestions: list[Suggestion], text: str, word: str) -> list[Suggestion]:
     """Respell suggestions for the normalised `word` as the raw `text` spells things."""
-    tail = text[-_STYLE_REACH - 4 * len(word) :]
-    typed = split_typed(tail)[2] if word else ""
+    tail = text[-_STYLE_REACH - _DECOMPOSED * len(word) :]
+    typed = split_typed(tail[-_DECOMPOSED * len(word) - _WORD_MARGIN :])[2] if word else ""
     apostrophe = _LAST_APOSTROPHE.search(tail)
     is_decomposed = not unicodedata.is_normalized("NFC", tail) and unicodedata.is_normalized("NFD", typed)
     styled = []

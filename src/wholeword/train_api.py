@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from wholeword.errors import WholewordError, check_range
+from wholeword.errors import WholewordError, check_can_train, check_range
 from wholeword.model import Model
 from wholeword.progress import Report
 from wholeword.settings import DEFAULT_MINUTES, MAX_SEED, Method, Normaliser, Part, Scorer, Settings
@@ -30,13 +30,16 @@ def train(
     beam: int = Settings.beam,
     normaliser: Normaliser = "tail",
     encoding: str | None = None,
+    distributed: bool = False,
     progress: Report | None = None,
 ) -> Model:
     """Train on files and folders (`paths`), on strings (`texts`), or on both.
 
     Training ends when validation stops improving or within `minutes` (10 by default). With `epochs` instead, it
-    makes exactly that many passes, and the same `seed` gives the same model.
+    makes exactly that many passes, and the same `seed` gives the same model. With `distributed`, the processes
+    that torchrun started train together: each makes the same call, and each gets the model.
     """
+    check_can_train()
     began = time.monotonic()
     parts = (without,) if isinstance(without, str) else tuple(sorted(set(without)))
     settings = Settings(method, parts, scorer, normaliser, beam)
@@ -51,11 +54,15 @@ def train(
 
     # torch takes seconds to import, so it waits until the input is known to be good.
     from wholeword.training.recipe import sized_for
+    from wholeword.training.team import team_on
     from wholeword.training.torch_ops import pick_device
     from wholeword.training.trainer import Trainer
 
-    trainer = Trainer(corpus, *sized_for(len(corpus.ids), settings), seed, pick_device(device), progress)
-    network = trainer.run(deadline, epochs)
+    with team_on(pick_device(device), distributed) as (team, own_device):
+        team.check_same((settings, minutes, epochs, seed, corpus.words), corpus.ids)
+        sized = sized_for(len(corpus.ids), settings, own_device.type == "cuda", team.size)
+        trainer = Trainer(corpus, *sized, seed, own_device, progress, team=team)
+        network = trainer.run(deadline, epochs)
     record = {
         "training_tokens": len(corpus.ids),
         "epochs": round(trainer.epochs, 2),

@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, get_args
 
-from typer import Argument, Option
+import click
 
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file made by 'wholeword train'.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Encoding = Annotated[str | None, Option(help="The text's encoding. Detected by default.")]
-Seed = Annotated[int, Option(help="Seed for the starting weights and the order of the text.")]
+model_argument = click.argument("model")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+encoding_option = click.option("--encoding", help="The text's encoding. Detected by default.")
+output_option = click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+
+
+def one_of(literal: object) -> click.Choice[str]:
+    return click.Choice(get_args(literal))
 
 
 def print_json(value: object) -> None:

@@ -1,12 +1,13 @@
 """`wholeword demo`: train on the help pages that come with Python, and show what the model does."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
 
 import wholeword
 from wholeword.cli.progress_bar import watch_training
+from wholeword.errors import check_can_train
 
 if TYPE_CHECKING:
     from wholeword.model import Model
@@ -26,10 +27,13 @@ _NEW_WORDS = (
 )
 
 
-def demo(minutes: Annotated[float, Option(help="How long to train.")] = 0.8) -> None:
+@click.command()
+@click.option("--minutes", default=0.8, help="How long to train.")
+def demo(minutes: float) -> None:
     """Train on built-in text for under a minute, and show predictions."""
     from pydoc_data.topics import topics
 
+    check_can_train()
     # Unwrapped, since hard line breaks would teach the model that a line may end anywhere.
     paragraphs = (" ".join(part.split()) for topic in topics.values() for part in topic.split("\n\n"))
     text = "\n".join(dict.fromkeys(paragraphs))

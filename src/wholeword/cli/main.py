@@ -5,29 +5,26 @@ import logging
 import os
 import sys
 
-import typer
+import click
 
 from wholeword.cli import demo, spell, train, use
 from wholeword.errors import WholewordError
 
-app = typer.Typer(
+app = click.Group(
     help="A language model that reads characters and predicts whole words.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    commands=[
+        demo.demo,
+        train.train,
+        use.predict,
+        use.score,
+        use.evaluate,
+        use.generate,
+        use.info,
+        use.shrink,
+        spell.spell,
+    ],
 )
-for command in (
-    demo.demo,
-    train.train,
-    use.predict,
-    use.score,
-    use.evaluate,
-    use.generate,
-    use.info,
-    spell.spell,
-):
-    app.command()(command)
 
 
 def main() -> None:
@@ -39,21 +36,19 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     try:
-        status = app(arguments or ["--help"], prog_name="wholeword", standalone_mode=False)
+        status = app.main(arguments or ["--help"], "wholeword", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()
     except WholewordError as error:
         return _refuse(str(error))
-    except typer.TyperException as error:
-        command = f"wholeword {arguments[0]}" if arguments[0] in _command_names() else "wholeword"
+    except click.ClickException as error:
+        command = f"wholeword {arguments[0]}" if arguments[0] in app.commands else "wholeword"
         return _refuse(f"{error.format_message().rstrip('.')}; see '{command} --help'")
+    except click.Abort:
+        return 130  # as a shell reports Ctrl-C
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
         return 0
     return int(status or 0)
-
-
-def _command_names() -> list[str]:
-    return [command.callback.__name__ for command in app.registered_commands if command.callback]
 
 
 def _refuse(message: str) -> int:

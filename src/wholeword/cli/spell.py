@@ -1,34 +1,60 @@
 """`wholeword spell`: the toy task."""
 
 import sys
-from typing import Annotated, Literal
+from typing import Literal
 
-from typer import Argument, Option
+import click
+from click import IntRange
 
-from wholeword.cli.common import AsJson, Encoding, print_json
+from wholeword.cli.common import encoding_option, json_option, one_of, print_json
+from wholeword.errors import check_can_train
 from wholeword.settings import MAX_BEAM, MAX_SEED, Scorer
 
+Method = Literal["crf", "baseline"]
+Loss = Literal["prefix", "word", "printed"]
 
+
+@click.command()
+@click.argument("vectors")
+@click.option("--method", type=one_of(Method), default="crf", help="The loss after the warm start.")
+@click.option("--scorer", type=one_of(Scorer), default="mean-logprob", help="The CRF's score of a whole word.")
+@click.option(
+    "--loss",
+    type=one_of(Loss),
+    default="prefix",
+    help="The CRF's loss: on words and prefixes, on words alone, or as printed on the slides.",
+)
+@click.option("--beam", type=IntRange(1, MAX_BEAM), default=4, help="Width of the training beam.")
+@click.option("--decode-beam", type=IntRange(1, MAX_BEAM), help="By default the same as --beam.")
+@click.option("--length-norm", is_flag=True, help="Rank the baseline's words by their mean.")
+@click.option("--words", type=IntRange(10), default=4000, help="Words to read. Every tenth is held out.")
+@click.option("--width", type=IntRange(1, 2048), default=128, help="Size of the LSTM.")
+@click.option("--warm-epochs", type=IntRange(0), default=8, help="Epochs of per-character loss first.")
+@click.option("--epochs", type=IntRange(1), default=5, help="Epochs of the chosen method.")
+@click.option("--seed", type=IntRange(0, MAX_SEED), default=0, help="Seed for the weights and the order of words.")
+@json_option
+@encoding_option
 def spell(
-    vectors: Annotated[str, Argument(metavar="VECTORS", help="A GloVe, word2vec or fastText text file, or its .gz.")],
-    method: Annotated[Literal["crf", "baseline"], Option(help="The loss after the warm start.")] = "crf",
-    scorer: Annotated[Scorer, Option(help="The CRF's score of a whole word.")] = "mean-logprob",
-    loss: Annotated[
-        Literal["prefix", "word", "printed"],
-        Option(help="The CRF's loss: on words and prefixes, on words alone, or as printed on the slides."),
-    ] = "prefix",
-    beam: Annotated[int, Option(min=1, max=MAX_BEAM, help="Width of the training beam.")] = 4,
-    decode_beam: Annotated[int | None, Option(min=1, max=MAX_BEAM, help="By default the same as --beam.")] = None,
-    length_norm: Annotated[bool, Option("--length-norm", help="Rank the baseline's words by their mean.")] = False,
-    words: Annotated[int, Option(min=10, help="Words to read. Every tenth is held out.")] = 4000,
-    width: Annotated[int, Option(min=1, max=2048, help="Size of the LSTM.")] = 128,
-    warm_epochs: Annotated[int, Option(min=0, help="Epochs of per-character loss first.")] = 8,
-    epochs: Annotated[int, Option(min=1, help="Epochs of the chosen method.")] = 5,
-    seed: Annotated[int, Option(min=0, max=MAX_SEED, help="Seed for the weights and the order of words.")] = 0,
-    as_json: AsJson = False,
-    encoding: Encoding = None,
+    vectors: str,
+    method: Method,
+    scorer: Scorer,
+    loss: Loss,
+    beam: int,
+    decode_beam: int | None,
+    length_norm: bool,
+    words: int,
+    width: int,
+    warm_epochs: int,
+    epochs: int,
+    seed: int,
+    as_json: bool,
+    encoding: str | None,
 ) -> None:
-    """Learn to spell words from their embeddings: the toy task."""
+    """Learn to spell words from their embeddings: the toy task.
+
+    VECTORS is a GloVe, word2vec or fastText text file, or its .gz.
+    """
+    check_can_train()
     from wholeword.network.scorers import STEERING, Steering
     from wholeword.toy.task import Task, accuracy, decode
     from wholeword.toy.vectors import read_vectors

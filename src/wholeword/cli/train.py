@@ -1,60 +1,59 @@
 """`wholeword train`"""
 
+import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+import click
 
 import wholeword
-from wholeword.cli.common import Encoding, Seed
+from wholeword.cli.common import encoding_option, one_of, output_option
 from wholeword.cli.progress_bar import watch_training
-from wholeword.errors import WholewordError
-from wholeword.settings import Method, Normaliser, Scorer, Settings
+from wholeword.errors import WholewordError, check_can_train
+from wholeword.settings import Method, Normaliser, Part, Scorer, Settings
 
 
-def train(
-    output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")],
-    text: Annotated[
-        list[str] | None,
-        Argument(metavar="TEXT", help="Files and folders; - or nothing for standard input."),
-    ] = None,
-    valid: Annotated[str | None, Option(metavar="FILE", help="Validation text. By default some is held out.")] = None,
-    minutes: Annotated[float | None, Option(help="Time limit for the whole command.  [default: 10]")] = None,
-    epochs: Annotated[int | None, Option(help="Make exactly this many passes, with no time limit.")] = None,
-    seed: Seed = 0,
-    device: Annotated[str | None, Option(help="cpu, cuda, ... By default a GPU if there is one.")] = None,
-    method: Annotated[Method, Option(help="The whole model, or the bare network with or without the CRF.")] = "full",
-    without: Annotated[
-        list[str] | None, Option(metavar="PART", help="Leave out lexicon, recent, counts or crf. Repeatable.")
-    ] = None,
-    scorer: Annotated[Scorer, Option(help="The CRF's score of a whole word.")] = "hidden",
-    beam: Annotated[int, Option(help="Width of the beam search.")] = Settings.beam,
-    normaliser: Annotated[Normaliser, Option(help="With the tail, probabilities are exact.")] = "tail",
-    encoding: Encoding = None,
-) -> None:
-    """Train a model on your text."""
+@click.command()
+@click.argument("text", nargs=-1)
+@output_option
+@click.option("--valid", metavar="FILE", help="Validation text. By default some is held out.")
+@click.option("--minutes", type=float, help="Time limit for the whole command.  [default: 10]")
+@click.option("--epochs", type=int, help="Make exactly this many passes, with no time limit.")
+@click.option("--seed", default=0, help="Seed for the starting weights and the order of the text.")
+@click.option("--device", help="cpu, cuda, ... By default a GPU if there is one.")
+@click.option(
+    "--method",
+    type=one_of(Method),
+    default="full",
+    help="The whole model, or the bare network with or without the CRF.",
+)
+@click.option("--without", type=one_of(Part), multiple=True, help="Leave out a part of the whole model. Repeatable.")
+@click.option("--scorer", type=one_of(Scorer), default="hidden", help="The CRF's score of a whole word.")
+@click.option("--beam", default=Settings.beam, help="Width of the beam search.")
+@click.option("--normaliser", type=one_of(Normaliser), default="tail", help="With the tail, probabilities are exact.")
+@encoding_option
+def train(text: tuple[str, ...], output: str, **options: Any) -> None:
+    """Train a model on your text.
+
+    TEXT is files and folders. Without it, or with -, the text comes from standard input.
+    """
     from wholeword.storage import check_writable
 
+    check_can_train()
+    distributed = "TORCHELASTIC_RUN_ID" in os.environ
+    is_first = not distributed or os.environ["RANK"] == "0"
+    if distributed and "-" in (*(text or ["-"]), options["valid"]):
+        raise WholewordError("the processes of torchrun cannot share standard input; name files or folders")
     if not text and sys.stdin.isatty():
         raise WholewordError("there is no text to train on; name files or folders, or pipe text in")
-    check_writable(output)
-    with watch_training() as report:
-        model = wholeword.train(
-            text or ["-"],
-            valid=valid,
-            minutes=minutes,
-            epochs=epochs,
-            seed=seed,
-            device=device,
-            method=method,
-            without=without or (),  # type: ignore[arg-type]  # Settings checks the names
-            scorer=scorer,
-            beam=beam,
-            normaliser=normaliser,
-            encoding=encoding,
-            progress=report,
-        )
+    if is_first:
+        check_writable(Path(output))
+    with watch_training() if is_first else nullcontext() as report:
+        model = wholeword.train(text or ["-"], distributed=distributed, progress=report, **options)
+    if not is_first:
+        return
     model.save(output)
     facts = model.info()
     bits = facts["valid_bits_per_char"]

@@ -4,26 +4,29 @@ import csv
 import sys
 import unicodedata
 from dataclasses import asdict
-from typing import Annotated
+from pathlib import Path
 
-from typer import Argument, Option
+import click
 
 import wholeword
-from wholeword.cli.common import AsJson, Encoding, ModelPath, print_fields, print_json
+from wholeword.cli.common import encoding_option, json_option, model_argument, output_option, print_fields, print_json
 from wholeword.errors import WholewordError
 from wholeword.settings import DEFAULT_MAX_WORDS
 
-Beam = Annotated[int | None, Option(help="Width of the beam search; 0 for none. By default the model's own.")]
+beam_option = click.option("--beam", type=int, help="Width of the beam search; 0 for none. By default the model's own.")
 
 
-def predict(
-    model: ModelPath,
-    text: Annotated[str, Argument(metavar="TEXT", help="All the text before the cursor.")],
-    k: Annotated[int, Option("-k", help="How many words to offer.")] = 3,
-    beam: Beam = None,
-    as_json: AsJson = False,
-) -> None:
-    """Suggest the next word, or complete the one being typed."""
+@click.command()
+@model_argument
+@click.argument("text")
+@click.option("-k", default=3, help="How many words to offer.")
+@beam_option
+@json_option
+def predict(model: str, text: str, k: int, beam: int | None, as_json: bool) -> None:
+    """Suggest the next word, or complete the one being typed.
+
+    TEXT is all the text before the cursor.
+    """
     suggestions = wholeword.load(model).predict(text, k, beam)
     if as_json:
         print_json([asdict(suggestion) for suggestion in suggestions])
@@ -32,13 +35,16 @@ def predict(
         print(f"{suggestion.word}\t{suggestion.probability:.4g}\t{suggestion.source}")
 
 
-def score(
-    model: ModelPath,
-    file: Annotated[str, Argument(metavar="FILE", help="The text; - or nothing for standard input.")] = "-",
-    by_line: Annotated[bool, Option("--by-line", help="Start each line afresh.")] = False,
-    encoding: Encoding = None,
-) -> None:
-    """Give each word's surprisal in bits, as TSV."""
+@click.command()
+@model_argument
+@click.argument("file", default="-")
+@click.option("--by-line", is_flag=True, help="Start each line afresh.")
+@encoding_option
+def score(model: str, file: str, by_line: bool, encoding: str | None) -> None:
+    """Give each word's surprisal in bits, as TSV.
+
+    Without FILE, or with -, the text comes from standard input.
+    """
     from wholeword.text.files import read_chunks
 
     loaded = wholeword.load(model)
@@ -50,34 +56,51 @@ def score(
     table.writerows((visible(row.word), f"{row.bits:.4f}", row.line) for row in rows)
 
 
-def evaluate(
-    model: ModelPath,
-    file: Annotated[str, Argument(metavar="FILE", help="Text that the model was not trained on.")],
-    beam: Beam = None,
-    max_words: Annotated[int, Option(help="Words for the ranking measures. Bits cover all.")] = DEFAULT_MAX_WORDS,
-    as_json: AsJson = False,
-    encoding: Encoding = None,
-) -> None:
-    """Measure bits per character, reveal, top-k and keystroke savings."""
+@click.command()
+@model_argument
+@click.argument("file")
+@beam_option
+@click.option("--max-words", default=DEFAULT_MAX_WORDS, help="Words for the ranking measures. Bits cover all.")
+@json_option
+@encoding_option
+def evaluate(model: str, file: str, beam: int | None, max_words: int, as_json: bool, encoding: str | None) -> None:
+    """Measure bits, reveal, top-k and keystroke savings.
+
+    FILE should be text that the model was not trained on.
+    """
     from wholeword.text.files import read_text
 
     measures = wholeword.load(model).evaluate(read_text(file, encoding), beam, max_words)
     (print_json if as_json else print_fields)(measures)
 
 
-def generate(
-    model: ModelPath,
-    text: Annotated[str, Argument(metavar="TEXT", help="The text to go on from.")] = "",
-    words: Annotated[int, Option(help="How many words to add.")] = 20,
-    seed: Annotated[int | None, Option(help="The same seed gives the same text.")] = None,
-) -> None:
-    """Sample text from a model."""
+@click.command()
+@model_argument
+@click.argument("text", default="")
+@click.option("--words", default=20, help="How many words to add.")
+@click.option("--seed", type=int, help="The same seed gives the same text.")
+def generate(model: str, text: str, words: int, seed: int | None) -> None:
+    """Sample text from a model, going on from TEXT."""
     print(wholeword.load(model).generate(text, words, seed))
 
 
-def info(model: ModelPath, as_json: AsJson = False) -> None:
+@click.command()
+@model_argument
+@json_option
+def info(model: str, as_json: bool) -> None:
     """Show a model's settings, and how it was trained."""
     (print_json if as_json else print_fields)(wholeword.load(model).info())
+
+
+@click.command()
+@model_argument
+@output_option
+def shrink(model: str, output: str) -> None:
+    """Write a smaller copy of a model, with 8-bit weights."""
+    if Path(output).exists() and Path(model).exists() and Path(output).samefile(model):
+        raise WholewordError(f"{output} is the model itself, whose precision would be lost; choose another output path")
+    wholeword.load(model).save(output, eight_bit=True)
+    print(f"wrote {output}: {Path(output).stat().st_size / 1e6:.1f} MB", file=sys.stderr)
 
 
 def visible(word: str) -> str:

@@ -7,6 +7,7 @@ loses nothing.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from heapq import heappushpop
 
 import numpy as np
 
@@ -52,33 +53,40 @@ def search(
     hidden, cell = speller.start(drive)
     cursor = Cursor.start(contexts)
     owners = np.arange(contexts)  # [rows], always sorted
-    symbols = np.zeros((contexts, 0), np.int64)
+    # Under the likelihood, what was typed adds the same to all of a context's scores, so it need only be read.
+    symbols = typed[:, : typed_lengths.min() if steering == LIKELIHOOD else 0]
+    for symbol in symbols.T:
+        cursor = alphabet.advance(cursor, symbol)
+        hidden, cell = speller.step(drive, symbol, hidden, cell)
+    longest_typed = typed_lengths.max()
     totals = np.zeros(contexts, np.float32)
-    best_finished = np.full((contexts, width), -np.inf, np.float32)  # ascending
+    best_finished = [[-np.inf] * width for _ in range(contexts)]  # heaps of scores
+    bars = np.full(contexts, -np.inf)  # the lowest of each
     steps = []
 
-    while len(owners):
+    while True:
         depth = symbols.shape[1]
         logits = speller.logits(hidden, cursor, standpoints[owners])  # [rows, symbols]
         extended = totals[:, None] + steering.gains(NUMPY, logits, NUMPY.log_softmax(logits))
         extended[logits < IMPOSSIBLE / 2] = -np.inf
-        forced = np.flatnonzero(typed_lengths[owners] > depth)
-        if len(forced):
+        if depth < longest_typed:
+            forced = np.flatnonzero(typed_lengths[owners] > depth)
             others = np.arange(alphabet.size) != typed[owners[forced], depth, None]
             extended[forced] = np.where(others, -np.inf, extended[forced])
 
         rows, symbol = _best(extended + nudge(owners, symbols) if nudge else extended, owners, width)
         owners, totals = owners[rows], extended[rows, symbol]
-        symbols = np.column_stack([symbols[rows], symbol])
+        symbols = np.concatenate([symbols[rows], symbol[:, None]], 1)
         scores = totals / (depth + 1) if steering.mean else totals
         steps.append(Step(owners, symbols, scores))
 
         ended = symbol == END
-        if ended.any():
-            fresh = np.full_like(best_finished, -np.inf)
-            fresh[owners[ended], _places(owners[ended])] = scores[ended]
-            best_finished = np.sort(np.hstack([best_finished, fresh]))[:, width:]
-        going = np.flatnonzero(~ended & (scores > best_finished[owners, 0]))
+        for owner, score in zip(owners[ended].tolist(), scores[ended].tolist(), strict=True):
+            heappushpop(best_finished[owner], score)
+            bars[owner] = best_finished[owner][0]
+        going = (~ended & (scores > bars[owners])).nonzero()[0]
+        if not len(going):
+            break
         rows, symbol = rows[going], symbol[going]
         owners, symbols, totals = owners[going], symbols[going], totals[going]
         cursor = alphabet.advance(cursor[rows], symbol)
@@ -88,7 +96,7 @@ def search(
 
 
 def sample(
-    speller: Speller, states: np.ndarray, prefixes: list[Spelling], standpoints: Standpoints, rng: np.random.Generator
+    speller: Speller, states: np.ndarray, prefixes: list[Spelling], standpoints: Standpoints, rng: "np.random.Generator"
 ) -> list[Spelling]:
     """One draw from the speller for each context: a beam of one, with Gumbel noise on each choice."""
 
@@ -100,26 +108,26 @@ def sample(
 
 def _places(owners: Ints) -> Ints:
     """Each row's place among the rows of its owner."""
-    return np.arange(len(owners)) - np.searchsorted(owners, owners)
+    return np.arange(len(owners)) - owners.searchsorted(owners)
 
 
 def _best(scores: np.ndarray, owners: Ints, width: int) -> tuple[Ints, Ints]:
-    """The (row, symbol) of each owner's `width` highest finite scores."""
-    places = _places(owners)
-    first_rows = np.flatnonzero(places == 0)
-    grid = np.full((len(first_rows), places.max() + 1, scores.shape[1]), -np.inf, np.float32)
-    grid[np.cumsum(places == 0) - 1, places] = scores
-    flat = grid.reshape(len(grid), -1)  # [owners, places · symbols]
-    # Repeated argmax is several times faster than argpartition at these sizes, and breaks ties the same way always.
-    groups = np.arange(len(flat))
-    top = np.full((len(flat), width), -1)
-    for rank in range(width):
-        best = flat.argmax(1)
-        top[:, rank] = np.where(flat[groups, best] > -np.inf, best, -1)
-        flat[groups, best] = -np.inf
-    group, ranks = np.nonzero(top >= 0)
-    place, symbol = np.divmod(top[group, ranks], scores.shape[1])
-    return first_rows[group] + place, symbol
+    """The (row, symbol) of each owner's `width` highest finite scores. Of equal ones, the first win."""
+    if owners[0] == owners[-1]:
+        grid, groups = scores.reshape(1, -1), np.zeros_like(owners)
+    else:
+        places = _places(owners)
+        groups = np.cumsum(places == 0) - 1
+        grid = np.full((groups[-1] + 1, places.max() + 1, scores.shape[1]), -np.inf, scores.dtype)
+        grid[groups, places] = scores
+        grid = grid.reshape(len(grid), -1)  # [owners, places · symbols]
+    last = max(0, grid.shape[1] - width)
+    bars = np.maximum(np.partition(grid, last)[:, last], IMPOSSIBLE / 2)
+    cells = (scores >= bars[groups, None]).ravel().nonzero()[0]
+    if len(cells) > width:
+        cells = cells[np.lexsort((-scores.take(cells), groups[cells // scores.shape[1]]))]
+        cells = np.sort(cells[_places(groups[cells // scores.shape[1]]) < width])
+    return np.divmod(cells, scores.shape[1])
 
 
 def _finished(steps: list[Step], contexts: int, width: int) -> list[list[Spelling]]:

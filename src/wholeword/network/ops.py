@@ -1,6 +1,7 @@
 """The array operations that the network is written in. These run on NumPy; training swaps in torch."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ def log_or_impossible(shares: np.ndarray) -> np.ndarray:
 
 
 class Ops:
+    rows_at_once = 192  # of the speller's output layer, whose arrays then stay in the cache
+
     def array(self, values: np.ndarray) -> Array:
         return values
 
@@ -31,16 +34,14 @@ class Ops:
     def tanh(self, x: Array) -> Array:
         return np.tanh(x)
 
-    def sigmoid(self, x: Array) -> Array:
-        return 0.5 * np.tanh(0.5 * x) + 0.5
-
     def logaddexp(self, x: Array, y: Array) -> Array:
         return np.logaddexp(x, y)
 
     def logsumexp(self, x: Array) -> Array:
         """Over the last axis."""
         top = x.max(-1)
-        return np.log(np.exp(x - top[..., None]).sum(-1)) + top
+        shifted = x - top[..., None]
+        return np.log(np.exp(shifted, out=shifted).sum(-1)) + top
 
     def log_partition(self, queries: Array, rows: Array, bias: Array) -> Array:
         return self.logsumexp(queries @ rows.T + bias)
@@ -52,7 +53,13 @@ class Ops:
         return np.concatenate(arrays, axis)
 
     def take(self, x: Array, rows: np.ndarray) -> Array:
-        return x[rows]
+        return x.take(rows, 0)
+
+    def mix_columns(self, x: Array, matrix: Array, columns: np.ndarray) -> Array:
+        """x @ matrix, where `matrix` has ones in the rows that `columns` name, and else only in its last row."""
+        mixed = x.take(columns, 1)
+        mixed += x[:, -1:] * matrix[-1]
+        return mixed
 
     def sum_rows(self, table: Array, rows: np.ndarray) -> Array:
         """[n, slots] rows of a table, summed to [n, width]. The table's last row counts as zero."""
@@ -64,24 +71,34 @@ class Ops:
     def dropout(self, x: Array) -> Array:
         return x
 
-    def quarters(self, x: Array) -> Sequence[Array]:
-        width = x.shape[-1] // 4
-        return [x[..., start : start + width] for start in range(0, 4 * width, width)]
-
     def lstm_cell(self, gates: Array, cell: Array) -> tuple[Array, Array]:
-        write, keep, value, show = self.quarters(gates)
-        cell = self.sigmoid(keep) * cell + self.sigmoid(write) * self.tanh(value)
-        return self.sigmoid(show) * self.tanh(cell), cell
+        """The gates are write, keep, value and show. As σ(x) = (1 + tanh(x / 2)) / 2, one tanh serves all four."""
+        width = gates.shape[-1] // 4
+        scale, shift = _gate_transform(width)
+        gates = gates * scale
+        np.tanh(gates, out=gates)
+        gates *= scale
+        gates += shift
+        cell = gates[..., width : 2 * width] * cell
+        cell += gates[..., :width] * gates[..., 2 * width : 3 * width]
+        return gates[..., 3 * width :] * np.tanh(cell), cell
 
     def lstm(self, inputs: Array, hidden: Array, cell: Array, weights: Sequence[Array]) -> tuple[Array, Array]:
         """Run over [time, streams, width]. Gives every hidden state, and the last cell."""
         input_weight, hidden_weight, bias = weights
         driven = inputs.reshape(-1, inputs.shape[-1]) @ input_weight.T + bias
-        states = []
+        states, hidden_weight = [], hidden_weight.T
         for gates in driven.reshape(*inputs.shape[:2], -1):
-            hidden, cell = self.lstm_cell(gates + hidden @ hidden_weight.T, cell)
+            gates += hidden.dot(hidden_weight)
+            hidden, cell = self.lstm_cell(gates, cell)
             states.append(hidden)
-        return np.stack(states), cell
+        return np.array(states), cell
+
+
+@cache
+def _gate_transform(width: int) -> tuple[np.ndarray, np.ndarray]:
+    scale = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), width)
+    return scale, 1 - scale
 
 
 NUMPY = Ops()

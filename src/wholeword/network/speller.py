@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from wholeword.network.ops import IMPOSSIBLE, Array, Ops, Weights
+from wholeword.network.tree import prefix_tree
 from wholeword.text.alphabet import END, Alphabet, Cursor, Ints, Spelling, pad
-from wholeword.text.counts import PrefixCounts
+from wholeword.text.counts import PrefixCounts, context_keys
 from wholeword.text.memory import Standpoints
 
 _CONTEXT_SCALE = 0.1  # without it the gates saturate, and learning is several times slower
@@ -38,6 +39,7 @@ class Speller:
         self.alphabet = alphabet
         self.counts = counts
         self.recalls = recalls
+        self._ones = np.ones(alphabet.folded_size, np.float32)
         self.width = len(weights["speller.hidden"])
 
     def drive(self, states: Array) -> Array:
@@ -48,24 +50,33 @@ class Speller:
         return self.ops.lstm_cell(drive + self._symbol_gates[END], 0.0)
 
     def step(self, drive: Array, symbols: Ints, hidden: Array, cell: Array) -> tuple[Array, Array]:
-        gates = drive + self.ops.take(self._symbol_gates, symbols) + hidden @ self.weights["speller.hidden"]
+        gates = hidden @ self.weights["speller.hidden"]
+        gates += drive
+        gates += self.ops.take(self._symbol_gates, symbols)
         return self.ops.lstm_cell(gates, cell)
 
     def logits(self, hidden: Array, cursor: Cursor, standpoints: Standpoints) -> Array:
         """[rows, symbols], with IMPOSSIBLE where the cutter could not produce the symbol."""
         ops, w = self.ops, self.weights
+        if len(hidden) > ops.rows_at_once:
+            blocks = [slice(first, first + ops.rows_at_once) for first in range(0, len(hidden), ops.rows_at_once)]
+            return ops.concat([self.logits(hidden[rows], cursor[rows], standpoints[rows]) for rows in blocks])
         hidden = ops.dropout(hidden)
         folded = hidden @ w["speller.output"]  # [rows, folded symbols]
-        channels = [self.counts.evidence(cursor, standpoints.views)] if self.counts else []
-        channels += [standpoints.recall(cursor, self.alphabet.folded_size)] if self.recalls else []
-        if channels:
+        if self.counts or self.recalls:
+            keys = context_keys(cursor.prefix_hash, cursor.ending)
+            channels = [self.counts.evidence(keys, standpoints.views)] if self.counts else []
+            channels += [standpoints.recall(keys, self.alphabet.folded_size)] if self.recalls else []
             evidence = np.concatenate(channels, 1)  # [rows, channels, folded symbols]
-            amount = np.log1p(evidence @ np.ones(evidence.shape[-1], np.float32))
+            amount = np.log1p(evidence.reshape(-1, len(self._ones)).dot(self._ones)).reshape(len(keys), -1)
             gates = hidden @ w["counts.state_gates"] + ops.array(amount) @ w["counts.amount_gates"]
             gates = _GATE_SCALE * gates + w["counts.gates"]
-            folded = folded + (gates[:, None] @ ops.array(evidence))[:, 0]
-        logits = ops.concat([folded, hidden @ w["speller.capital"]], -1) @ self._unfold + w["speller.output_bias"]
-        return logits + ops.array(~self.alphabet.allowed(cursor) * np.float32(IMPOSSIBLE))
+            folded += (gates[:, None] @ ops.array(evidence))[:, 0]
+        logits = ops.mix_columns(
+            ops.concat([folded, hidden @ w["speller.capital"]], -1), self._unfold, self.alphabet.folded
+        )
+        logits += ops.take(self._biases, self.alphabet.rules(cursor))
+        return logits
 
     def spell(self, states: Array, owners: Ints, spellings: list[Spelling], standpoints: Standpoints) -> Spelled:
         """Follow spellings, each in the context `states[owner]`. Those that start alike share the work."""
@@ -73,33 +84,27 @@ class Speller:
         symbols, lengths = pad(spellings)
         present = np.arange(symbols.shape[1]) < lengths[:, None]
 
-        # Walk the tree of prefixes level by level. `nodes` is each symbol's parent, numbered over all levels.
-        roots, node = np.unique(owners, return_inverse=True)
-        drive = self.drive(ops.take(states, roots))
+        tree = prefix_tree(owners, symbols, lengths)
+        drive = self.drive(ops.take(states, tree.roots))
         hidden, cell = self.start(drive)
-        levels = [(hidden, Cursor.start(len(roots)), roots)]
-        nodes = np.repeat(node[:, None], symbols.shape[1], axis=1)
-        rows, numbered = np.arange(len(spellings)), len(roots)
-        for depth in range(1, symbols.shape[1]):
-            going = present[rows, depth]
-            rows = rows[going]
-            edges = node[going] * self.alphabet.size + symbols[rows, depth - 1]
-            edges, node = np.unique(edges, return_inverse=True)
-            parent, symbol = np.divmod(edges, self.alphabet.size)
-            drive = ops.take(drive, parent)
-            hidden, cell = self.step(drive, symbol, ops.take(hidden, parent), ops.take(cell, parent))
-            _, cursor, owner = levels[-1]
-            levels.append((hidden, self.alphabet.advance(cursor[parent], symbol), owner[parent]))
-            nodes[rows, depth:] = numbered + node[:, None]
-            numbered += len(edges)
+        hiddens, cursors = [hidden], [Cursor.start(len(tree.roots))]
+        for parents, last_symbols in tree.levels:
+            drive = ops.take(drive, parents)
+            hidden, cell = self.step(drive, last_symbols, ops.take(hidden, parents), ops.take(cell, parents))
+            hiddens.append(hidden)
+            cursors.append(self.alphabet.advance(cursors[-1][parents], last_symbols))
 
-        hiddens, cursors, node_owners = zip(*levels, strict=True)
-        hidden = ops.concat(hiddens)  # [nodes, width]
-        logits = self.logits(hidden, Cursor.join(cursors), standpoints[np.concatenate(node_owners)])
+        hidden, nodes = ops.concat(hiddens), tree.nodes  # [nodes, width], [spellings, longest]
+        logits = self.logits(hidden, Cursor.join(cursors), standpoints[tree.owners])
         mask = ops.array(present.astype(np.float32))
         chosen = ops.take(logits.reshape(-1), nodes * self.alphabet.size + symbols) * mask
         log_probs = chosen - ops.take(ops.logsumexp(logits), nodes) * mask
         return Spelled(chosen, log_probs, mask, ops.take(hidden, nodes[:, -1]))
+
+    @cached_property
+    def _biases(self) -> Array:
+        """[rules, symbols]"""
+        return self.weights["speller.output_bias"] + self.ops.array(~self.alphabet.allowed * np.float32(IMPOSSIBLE))
 
     @cached_property
     def _unfold(self) -> Array:

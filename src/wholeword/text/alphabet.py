@@ -27,6 +27,7 @@ FIRST_DIGIT = 3
 SPACE = FIRST_DIGIT + 16  # the first of the frequent characters
 SYMBOL_BITS = 9
 
+_SYMBOL_SHIFT = np.uint64(SYMBOL_BITS)
 _ALWAYS = " \n" + APOSTROPHES
 _MAX_CASELESS = 240  # with their capitals, these fit SYMBOL_BITS
 
@@ -41,11 +42,11 @@ class _Stage(IntEnum):
     DIGITS = 6  # DIGITS + n: n more digits after the next one
 
 
-_STAGES = _Stage.DIGITS + 5
+_STAGES = int(_Stage.DIGITS) + 5
 _FORBIDDEN = -1
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Cursor:
     """Where each of some unfinished spellings stands. Every field is [rows]."""
 
@@ -64,7 +65,7 @@ class Cursor:
         columns = zip(*((c.stage, c.letters, c.prefix_hash, c.ending) for c in cursors), strict=True)
         return cls(*map(np.concatenate, columns))
 
-    def __getitem__(self, rows: Ints) -> "Cursor":
+    def __getitem__(self, rows: Ints | slice) -> "Cursor":
         return Cursor(self.stage[rows], self.letters[rows], self.prefix_hash[rows], self.ending[rows])
 
 
@@ -81,6 +82,7 @@ class Alphabet:
         kin = [*range(SPACE), *(self._symbols.get(fold(char), self._symbols[char]) for char in characters)]
         self.folded: Ints = np.unique(kin, return_inverse=True)[1]  # [symbols]
         self.folded_size = int(self.folded.max()) + 1
+        self._codes = (self.folded * (np.arange(self.size) != SPACE)).astype(np.uint64)
         self.is_capital = np.array([False] * SPACE + [char.isupper() for char in characters])
 
         self._next_stage = np.full((_STAGES, self.size), _FORBIDDEN)
@@ -91,7 +93,7 @@ class Alphabet:
         self._adds_letter[_Stage.DIGITS :] = self._adds_letter[:, [END, SPACE]] = False
         allowed = self._next_stage != _FORBIDDEN
         allowed_when_full = allowed & ~self._adds_letter & (self._next_stage != _Stage.APOSTROPHE)
-        self._allowed = np.stack([allowed, allowed_when_full])  # [2, stages, symbols]
+        self.allowed = np.concatenate([allowed, allowed_when_full])  # [rules, symbols]: what the cutter could produce
 
     @classmethod
     def for_words(cls, counts: Mapping[str, int], min_count: int) -> Self:
@@ -149,19 +151,18 @@ class Alphabet:
                 base, code, digits = (0, 0, 4) if symbol == ESCAPE_BASIC else (0x10000, 0, 5)
         return "".join(text)
 
-    def allowed(self, cursor: Cursor) -> NDArray[np.bool_]:
-        """[rows, symbols]: what the cutter could produce next."""
-        is_full = (cursor.letters >= self.max_letters).astype(np.int64)
-        return self._allowed[is_full, cursor.stage]
+    def rules(self, cursor: Cursor) -> Ints:
+        """[rows]: the row of `allowed` that holds for each."""
+        return np.where(cursor.letters < self.max_letters, cursor.stage, cursor.stage + _STAGES)
 
     def advance(self, cursor: Cursor, symbols: Ints) -> Cursor:
-        code = self.folded[symbols].astype(np.uint64)
-        is_space = symbols == SPACE
+        # A space can only come first, where hash and ending are zero; its code of zero leaves them so.
+        code, moves = self._codes.take(symbols), cursor.stage * self.size + symbols
         return Cursor(
-            self._next_stage[cursor.stage, symbols],
-            cursor.letters + self._adds_letter[cursor.stage, symbols],
-            np.where(is_space, cursor.prefix_hash, (cursor.prefix_hash + code) * HASH_FACTOR),
-            np.where(is_space, cursor.ending, cursor.ending << np.uint64(SYMBOL_BITS) | code),
+            self._next_stage.take(moves),
+            cursor.letters + self._adds_letter.take(moves),
+            (cursor.prefix_hash + code) * HASH_FACTOR,
+            cursor.ending << _SYMBOL_SHIFT | code,
         )
 
     def _encode_character(self, char: str) -> Spelling:

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet, Cursor, Ints
+from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet, Ints
 from wholeword.text.phrases import HASH_FACTOR, Hashes, run_starts
 
 ENDINGS = (2, 3, 5)  # lengths of the endings that are counted beside the whole prefix
 TABLES = 1 + len(ENDINGS)
 
 _SYMBOL_MASK = np.uint64(2**SYMBOL_BITS - 1)
+_SLOT_MASK = ~_SYMBOL_MASK
+_TWO_BITS = np.uint64(2)
 _ENDING_MASKS = np.array([0, *(2 ** (SYMBOL_BITS * length) - 1 for length in ENDINGS)], np.uint64)
 _PREFIX_MASKS = np.array([2**64 - 1] + [0] * len(ENDINGS), np.uint64)
 _TABLE_TAGS = np.arange(TABLES, dtype=np.uint64) << np.uint64(62)
 _WORDS_AT_ONCE = 4000  # keeps the work in the cache
+_FEW_ROWS = 32  # up to which it does not pay to look for rows that ask the same
 _LONGEST_SPELLING = 256
 _POWERS = np.cumprod(np.full(_LONGEST_SPELLING, HASH_FACTOR))  # F, F², …
 _INVERSE_POWERS = np.cumprod(np.full(_LONGEST_SPELLING, pow(int(HASH_FACTOR), -1, 2**64), np.uint64)) * HASH_FACTOR
@@ -25,7 +28,7 @@ def context_keys(prefix_hashes: Hashes, endings: Hashes, tables: slice = slice(N
     """[rows, tables]: the table's number in the top two bits, then a hash of its context."""
     keys = prefix_hashes[:, None] & _PREFIX_MASKS[tables] | endings[:, None] & _ENDING_MASKS[tables]
     keys *= HASH_FACTOR
-    keys >>= np.uint64(2)
+    keys >>= _TWO_BITS
     keys |= _TABLE_TAGS[tables]
     return keys
 
@@ -48,6 +51,23 @@ def spelled_out(alphabet: Alphabet, words: Sequence[str]) -> tuple[Ints, Hashes,
     return owners, folded, prefix_hashes, endings
 
 
+def _add_up(steps: Hashes, weights: np.ndarray, table: int, spare_bits: int) -> tuple[Hashes, Hashes, np.ndarray]:
+    """Merge the steps that make the same entry of a table. Gives the entries, a step for each, and their weights.
+
+    `steps` is [3, steps]: symbols, prefix hashes and endings. `weights` is [views, steps].
+    """
+    shift = np.uint64(spare_bits)
+    entries = context_keys(steps[1], steps[2], slice(table, table + 1))[:, 0] >> shift & _SLOT_MASK | steps[0]
+    # Sorting with each step's number in the spare bits is several times faster than an argsort.
+    entries <<= shift
+    entries |= np.arange(len(entries), dtype=np.uint64)
+    entries.sort()
+    order = (entries & np.uint64(2**spare_bits - 1)).view(np.int64)
+    entries >>= shift
+    firsts = run_starts(entries)
+    return entries[firsts], steps.take(order[firsts], 1), np.add.reduceat(weights.take(order, 1), firsts, 1)
+
+
 class PrefixCounts:
     """One sorted array of (context, next symbol) entries, with a weight for each view of the corpus.
 
@@ -58,42 +78,46 @@ class PrefixCounts:
         """`weights` is [views, words]."""
         self._width = alphabet.folded_size
         self.weights = weights
-        # An entry is sorted with its word's number in the low bits, which is several times faster than an argsort.
-        self._spare_bits = np.uint64(len(words).bit_length())
-        owner_mask = np.uint64(2 ** int(self._spare_bits) - 1)
-        seen: list[list[Hashes]] = [[] for _ in range(TABLES)]
+        parts = []
         for first in range(0, len(words), _WORDS_AT_ONCE):
-            owners, symbols, hashes, endings = spelled_out(alphabet, words[first : first + _WORDS_AT_ONCE])
-            low = symbols << self._spare_bits | (owners + first).view(np.uint64)
-            for table, parts in enumerate(seen):
-                parts.append(
-                    self._slots(context_keys(hashes, endings, slice(table, table + 1))[:, 0]) << self._spare_bits | low
-                )
-        entries, counts = [], []
-        while seen:
-            table_seen = np.concatenate(seen.pop(0))
-            table_seen.sort()
-            owners = (table_seen & owner_mask).view(np.int64)
-            table_seen >>= self._spare_bits
-            firsts = run_starts(table_seen)
-            entries.append(table_seen[firsts])
-            counts.append(np.log1p([np.add.reduceat(view[owners], firsts) for view in weights], dtype=np.float32))
-        self._entries, self._log_counts = np.concatenate(entries), np.hstack(counts)  # [entries], [views, entries]
+            owners, *steps = spelled_out(alphabet, words[first : first + _WORDS_AT_ONCE])
+            seen = np.stack(steps), weights[:, first + owners].astype(np.float32)
+            parts.append(_add_up(*seen, 0, len(owners).bit_length())[1:])
+        steps_seen, sums = (np.concatenate(column, 1) for column in zip(*parts, strict=True))
+        del parts
+
+        # Whatever shares a longer context shares the shorter ones too, so each table is made from the one before.
+        self._spare_bits = np.uint64(steps_seen.shape[1].bit_length())
+        tables = {}
+        for table in (0, *range(TABLES - 1, 0, -1)):
+            entries, steps_seen, sums = _add_up(steps_seen, sums, table, int(self._spare_bits))
+            tables[table] = entries, np.log1p(sums)
+        in_order = zip(*(tables[table] for table in range(TABLES)), strict=True)
+        self._entries, self._log_counts = map(np.hstack, in_order)  # [entries], [views, entries]
         self._symbols = (self._entries & _SYMBOL_MASK).astype(np.int16)
 
-    def evidence(self, cursor: Cursor, views: Ints) -> NDArray[np.float32]:
+    def evidence(self, keys: Hashes, views: Ints) -> NDArray[np.float32]:
         """[rows, 2 · TABLES, folded symbols]: for each table, log(1 + count) and [count > 0] of every next symbol."""
-        keys = self._slots(context_keys(cursor.prefix_hash, cursor.ending))
-        asked, place = np.unique(keys | views[:, None].astype(np.uint64), return_inverse=True)
-        first = np.searchsorted(self._entries, asked & ~_SYMBOL_MASK)
-        sizes = np.searchsorted(self._entries, asked | _SYMBOL_MASK, side="right") - first
-        rows = np.repeat(np.arange(len(asked)), sizes)
-        entries = np.arange(len(rows)) + (first - np.cumsum(sizes) + sizes)[rows]
-        log_counts = self._log_counts[(asked & _SYMBOL_MASK).astype(np.int64)[rows], entries]
-        dense = np.zeros((len(asked), 2, self._width), np.float32)
-        dense[rows, 0, self._symbols[entries]] = log_counts
-        dense[:, 1] = dense[:, 0] > 0
-        return dense[place].reshape(-1, 2 * TABLES, self._width)
+        asked = (self._slots(keys) | views[:, None].view(np.uint64)).ravel()
+        if len(keys) <= _FEW_ROWS:
+            return self._look_up(asked).reshape(len(keys), 2 * TABLES, self._width)
+        asked, place = np.unique(asked, return_inverse=True)
+        return self._look_up(asked).take(place, 0).reshape(len(keys), 2 * TABLES, self._width)
+
+    def _look_up(self, asked: Hashes) -> NDArray[np.float32]:
+        """[asked, 2 · folded symbols]. The low bits of each slot hold its view."""
+        views = asked & _SYMBOL_MASK
+        ends = self._entries.searchsorted(asked | _SYMBOL_MASK, "right")
+        sizes = ends - self._entries.searchsorted(asked - views)
+        entries = (ends - sizes.cumsum()).repeat(sizes)
+        entries += np.arange(len(entries))
+        dense = np.zeros(len(asked) * 2 * self._width, np.float32)
+        cells = np.arange(0, len(dense), 2 * self._width).repeat(sizes) + self._symbols.take(entries)
+        if len(self._log_counts) > 1:
+            entries += (views.view(np.int64) * len(self._entries)).repeat(sizes)
+        dense[cells] = log_counts = self._log_counts.take(entries)
+        dense[self._width :][cells] = log_counts > 0
+        return dense.reshape(len(asked), -1)
 
     def _slots(self, keys: Hashes) -> Hashes:
-        return keys >> self._spare_bits & ~_SYMBOL_MASK
+        return keys >> self._spare_bits & _SLOT_MASK

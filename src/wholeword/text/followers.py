@@ -70,7 +70,7 @@ class Followers:
     def _pool_totals(self) -> tuple[Hashes, NDArray[np.float32]]:
         """The distinct slots, and [views, slots, 4]."""
         firsts = run_starts(self.entries >> _WORD_BITS)
-        is_rare = self.is_rare[(self.entries & _WORD_MASK).view(np.int64)]
+        is_rare = self.is_rare[self.entries.astype(np.uint32)]
         totals = np.empty((len(self.counts), len(firsts), 4), np.float32)
         for counts, view_totals in zip(self.counts, totals, strict=True):
             for kind, own in enumerate((counts * ~is_rare, counts * is_rare)):

@@ -1,13 +1,13 @@
 """An index of the text that has been read: where each phrase came before, and how rare words were spelled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.text.alphabet import SYMBOL_BITS, Alphabet, Cursor, Ints
+from wholeword.text.alphabet import SYMBOL_BITS, Alphabet, Ints
 from wholeword.text.counts import context_keys, spelled_out
 from wholeword.text.phrases import Hashes
 
@@ -70,16 +70,16 @@ class Memory:
         """
         if not self.tokens:
             return (nothing := np.zeros((*keys.shape, DEPTH), np.int64)), nothing
-        asked = keys & _KEY_MASK | places[:, None].astype(np.uint64) << _PLACE_SHIFT
-        rows = np.searchsorted(self.entries, asked)[..., None] - _RANKS
+        asked = keys & _KEY_MASK | places[:, None].view(np.uint64) << _PLACE_SHIFT
+        rows = self.entries.searchsorted(asked)[..., None] - _RANKS
         found = self.entries.take(rows, mode="clip")
         # With another key, or at a later place, the unsigned difference is huge or zero.
         distances = (asked >> _PLACE_SHIFT)[..., None] - (found >> _PLACE_SHIFT)
-        is_near = (distances <= reaches[:, None, None].astype(np.uint64)) & (rows >= 0)
+        is_near = (distances <= reaches[:, None, None].view(np.uint64)) & (rows >= 0)
         return (distances * is_near).view(np.int64), (found & _SYMBOL_MASK).view(np.int64)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Standpoints:
     """What each of some contexts may look up: a view of the training counts, and a stretch of a memory."""
 
@@ -118,24 +118,23 @@ class Standpoints:
 
     def latest(self, keys: Hashes) -> tuple[Ints, Ints]:
         """`Memory.latest`, each row in its own memory."""
+        if len(self.memories) == 1:
+            return self.memories[0].latest(keys, self.table[:, 2], self.table[:, 3])
         distances, symbols = np.empty((2, *keys.shape, DEPTH), np.int64)
-        for memory, rows in self._by_memory():
+        for home in np.unique(self.table[:, 1]).tolist():
+            memory, rows = self.memories[home], np.flatnonzero(self.table[:, 1] == home)
             distances[rows], symbols[rows] = memory.latest(keys[rows], self.table[rows, 2], self.table[rows, 3])
         return distances, symbols
 
-    def recall(self, cursor: Cursor, width: int) -> NDArray[np.float32]:
+    def recall(self, keys: Hashes, width: int) -> NDArray[np.float32]:
         """[rows, RECALL_CHANNELS, folded symbols]: log(1 + count) of what came next, in all and close by."""
-        distances, symbols = self.latest(context_keys(cursor.prefix_hash, cursor.ending, _TABLES))
-        found = np.flatnonzero(distances)
-        cells, place = np.unique(found // DEPTH * 2 * width + symbols.ravel()[found], return_inverse=True)
-        dense = np.zeros(len(distances) * RECALL_CHANNELS * width, np.float32)
-        dense[cells] = np.log1p(np.bincount(place))
-        dense[cells + width] = np.log1p(np.bincount(place, _NEAR / (_NEAR + distances.ravel()[found])))
+        distances, symbols = self.latest(keys[:, _TABLES])
+        found = distances.ravel().nonzero()[0]
+        cells = found // DEPTH * (2 * width) + symbols.take(found)
+        cells = np.concatenate([cells, cells + width])
+        counts = np.ones(len(cells), np.float32)
+        counts[len(found) :] = _NEAR / (_NEAR + distances.take(found))
+        dense = np.zeros(len(keys) * RECALL_CHANNELS * width, np.float32)
+        np.add.at(dense, cells, counts)
+        dense[cells] = np.log1p(dense.take(cells))
         return dense.reshape(-1, RECALL_CHANNELS, width)
-
-    def _by_memory(self) -> Iterator[tuple[Memory, Ints | slice]]:
-        if len(self.memories) == 1:
-            yield self.memories[0], slice(None)
-            return
-        for home in np.unique(self.table[:, 1]).tolist():
-            yield self.memories[home], np.flatnonzero(self.table[:, 1] == home)

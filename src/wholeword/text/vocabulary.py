@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -28,12 +29,10 @@ def affixes_of(token: str) -> list[str]:
     word = token.removeprefix(" ")
     case = "0" if word.isdigit() else "A" if word.isupper() else "Aa" if word[:1].isupper() else "a"
     folded = fold(word)
-    return [
-        f"#{case}{len(token) - len(word)}",
-        f"={folded}",
-        *(f">{folded[-length:]}" for length in _SUFFIXES if length < len(folded)),
-        *(f"<{folded[:length]}" for length in _PREFIXES if length < len(folded)),
-    ]
+    affixes = [f"#{case}{len(token) - len(word)}", "=" + folded]
+    affixes += [">" + folded[-length:] for length in _SUFFIXES if length < len(folded)]
+    affixes += ["<" + folded[:length] for length in _PREFIXES if length < len(folded)]
+    return affixes
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +66,7 @@ class Vocabulary:
 
     def affix_rows(self, tokens: Sequence[str]) -> Ints:
         """[tokens, AFFIX_SLOTS]; the row after the last affix fills the empty slots."""
-        return np.array([self._affix_row(token) for token in tokens], np.int64).reshape(-1, AFFIX_SLOTS)
+        return np.fromiter(chain.from_iterable(map(self._affix_row, tokens)), np.int64).reshape(-1, AFFIX_SLOTS)
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
@@ -108,12 +107,19 @@ class Vocabulary:
         return {word: row for row, word in enumerate(self.lexicon)}
 
     @cached_property
-    def _affix_row(self) -> Callable[[str], list[int]]:
-        index = {affix: row for row, affix in enumerate(self.affixes)}
+    def _affix_index(self) -> dict[str, int]:
+        return {affix: row for row, affix in enumerate(self.affixes)}
 
-        @lru_cache(maxsize=1 << 14)
-        def affix_row(token: str) -> list[int]:
+    @cached_property
+    def _common_affix_rows(self) -> dict[str, list[int]]:
+        """Of the lexicon words that have been read so far."""
+        return {}
+
+    def _affix_row(self, token: str) -> list[int]:
+        if not (rows := self._common_affix_rows.get(token)):
+            index = self._affix_index
             rows = [index[affix] for affix in affixes_of(token) if affix in index]
-            return rows + [len(index)] * (AFFIX_SLOTS - len(rows))
-
-        return affix_row
+            rows += [len(index)] * (AFFIX_SLOTS - len(rows))
+            if token in self._lexicon_index:
+                self._common_affix_rows[token] = rows
+        return rows

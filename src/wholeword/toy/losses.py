@@ -40,7 +40,8 @@ def prefix_loss(
 ) -> Array:
     """Teach the search to keep the true prefix at each depth. The sum over depths, as a mean over words."""
     contests: list[tuple[int, Spelling, list[Spelling]]] = []
-    for depth, step in enumerate(found.steps, 1):
+    for step in found.steps:
+        depth = step.symbols.shape[1]
         beams: dict[int, list[Spelling]] = {}
         for owner, spelling in zip(step.owners.tolist(), step.symbols.tolist(), strict=True):
             beams.setdefault(owner, []).append(tuple(spelling))

@@ -1,8 +1,11 @@
-"""The training text as token numbers, with its validation text set aside."""
+"""The training text as token numbers in a memory-mapped file, with its validation text set aside."""
 
+import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -16,6 +19,7 @@ _VALID_SHARE = 0.05
 _VALID_PASSAGES = 4
 _SHORTEST_WITH_VALIDATION = 400  # tokens
 _LINE_SEARCH = 100  # tokens to look ahead for a line start
+_BLOCK = 1 << 20  # tokens in memory at once
 
 Document = Iterable[str]  # a text, in chunks
 
@@ -28,8 +32,7 @@ class Corpus:
     held_out: np.ndarray  # [tokens]: those of them that were taken from the training text
 
     def counts(self, with_held_out: bool = False) -> dict[str, int]:
-        counts = sum(self._count(part) for part in self.parts()[: PARTS + with_held_out])
-        return dict(zip(self.words, np.asarray(counts).tolist(), strict=True))
+        return dict(zip(self.words, self._part_counts[: PARTS + with_held_out].sum(0).tolist(), strict=True))
 
     def parts(self) -> list[np.ndarray]:
         """The PARTS of the training text, then the held-out text."""
@@ -40,11 +43,16 @@ class Corpus:
 
     def counts_without_each_part(self) -> Ints:
         """[PARTS, words]"""
-        inside = np.stack([self._count(part) for part in self.parts()[:PARTS]])
+        inside = self._part_counts[:PARTS]
         return np.asarray(inside.sum(0) - inside)
 
-    def _count(self, ids: np.ndarray) -> Ints:
-        return np.bincount(ids, minlength=len(self.words))
+    @cached_property
+    def _part_counts(self) -> Ints:
+        counts = np.zeros((PARTS + 1, len(self.words)), np.int64)
+        for row, part in zip(counts, self.parts(), strict=True):
+            for block in _blocks(part):
+                np.add.at(row, block, 1)
+        return counts
 
 
 def load_corpus(documents: Iterable[Document], valid_documents: Iterable[Document] | None = None) -> Corpus:
@@ -58,10 +66,12 @@ def load_corpus(documents: Iterable[Document], valid_documents: Iterable[Documen
 
     spans = _passages(words, ids, min(_VALID_TOKENS, int(_VALID_SHARE * len(ids))))
     valid = [[words[i] for i in ids[span]] for span in spans]
-    kept = np.ones(len(ids), bool)
-    for span in spans:
-        kept[span] = False
-    return Corpus(words, ids[kept], valid, ids[~kept])
+    held_out, size = np.concatenate([ids[span] for span in spans]), spans[0].start
+    for span, following in pairwise([*spans, slice(len(ids), None)]):
+        for block in _blocks(ids[span.stop : following.start]):
+            ids[size : size + len(block)] = block
+            size += len(block)
+    return Corpus(words, ids[:size], valid, held_out)
 
 
 def next_line_start(words: list[str], ids: np.ndarray, position: int, reach: int = _LINE_SEARCH) -> int:
@@ -74,11 +84,28 @@ def next_line_start(words: list[str], ids: np.ndarray, position: int, reach: int
 
 def _number(documents: Iterable[Document], role: str) -> tuple[list[str], np.ndarray]:
     numbers: dict[str, int] = {}
-    ids = array("i", (numbers.setdefault(token, len(numbers)) for token in _tokens(documents)))
-    if not any(map(is_word, numbers)):
-        raise WholewordError(f"the {role} text has no words; give text that has some")
+    tokens = _tokens(documents)
+    try:
+        with tempfile.TemporaryFile() as file:  # it has no name, and goes when the mapping does
+            while block := array("i", [numbers.setdefault(token, len(numbers)) for token in islice(tokens, _BLOCK)]):
+                file.write(block)
+            if not any(map(is_word, numbers)):
+                raise WholewordError(f"the {role} text has no words; give text that has some")
+            file.flush()
+            ids = np.asarray(np.memmap(file, np.int32, "r+"))
+    except OSError as error:
+        raise WholewordError(
+            f"cannot keep the {role} text in a temporary file: {error.strerror}; set TMPDIR"
+        ) from error
     words = sorted(numbers)
-    return words, np.argsort([numbers[word] for word in words]).astype(np.int32)[np.frombuffer(ids, np.int32)]
+    places = np.argsort([numbers[word] for word in words])
+    for part in _blocks(ids):
+        part[:] = places[part]
+    return words, ids
+
+
+def _blocks(ids: np.ndarray) -> Iterator[np.ndarray]:
+    return (ids[first : first + _BLOCK] for first in range(0, len(ids), _BLOCK))
 
 
 def _tokens(documents: Iterable[Document]) -> Iterator[str]:

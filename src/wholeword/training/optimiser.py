@@ -24,6 +24,15 @@ def rate_factor(progress: float) -> float:
     return max(0.02, min(progress / _WARM_UP, 1.0, 2 * (1 - progress)))
 
 
+def clipped(found: Mapping[str, Array | None]) -> Gradients:
+    """To a norm of at most 1; none at all if they are not finite."""
+    gradients = {name: grad for name, grad in found.items() if grad is not None}
+    norm = float(torch.stack([grad.norm() for grad in gradients.values()]).norm())
+    if not math.isfinite(norm):
+        return {}
+    return {name: (grad / norm if norm > 1 else grad).contiguous() for name, grad in gradients.items()}
+
+
 def _by_output(name: str, matrix: Array) -> Array:
     """A view as [outputs, inputs]. Only the reader's LSTM is stored that way, for torch's sake."""
     return matrix if name.startswith("reader.") else matrix.T
@@ -42,17 +51,17 @@ class Optimiser:
     ) -> None:
         """`whitened` names the matrices that take whitened steps, with their rates."""
         self.ops = ops
-        self.weights = {name: ops.array(w.copy()).requires_grad_(name in trained) for name, w in weights.items()}
+        self.weights = {name: torch.nn.Parameter(ops.array(w.copy()), name in trained) for name, w in weights.items()}
         self.steps = 0
         self._rate, self._decay, self._averaging = rate, decay, averaging
-        self._trained = {name: self.weights[name] for name in trained}
+        self.trained = {name: self.weights[name] for name in trained}
         self._average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         self._whitened = {
             name: (WhitenedAdam(_by_output(name, self.weights[name].detach())), own_rate)
             for name, own_rate in (whitened or {}).items()
             if name in trained
         }
-        self._plain = {name: weight for name, weight in self._trained.items() if name not in self._whitened}
+        self._plain = {name: weight for name, weight in self.trained.items() if name not in self._whitened}
         groups = [
             {"params": [weight for weight in self._plain.values() if weight.ndim > 1], "weight_decay": decay},
             {"params": [weight for weight in self._plain.values() if weight.ndim == 1], "weight_decay": 0.0},
@@ -60,13 +69,9 @@ class Optimiser:
         self._adam = torch.optim.AdamW(groups, rate, betas=BETAS, fused=True)
 
     def gradients(self, loss: Array) -> Gradients:
-        """Clipped; none at all if they are not finite. Several threads may call this at once."""
-        found = torch.autograd.grad(loss, list(self._trained.values()), allow_unused=True)
-        gradients = {name: grad for name, grad in zip(self._trained, found, strict=True) if grad is not None}
-        norm = float(torch.stack([grad.norm() for grad in gradients.values()]).norm())
-        if not math.isfinite(norm):
-            return {}
-        return {name: (grad / norm if norm > 1 else grad).contiguous() for name, grad in gradients.items()}
+        """Several threads may call this at once."""
+        found = torch.autograd.grad(loss, list(self.trained.values()), allow_unused=True)
+        return clipped(dict(zip(self.trained, found, strict=True)))
 
     def step(self, gradients: Sequence[Gradients], progress: float, run: JobMap = map) -> None:
         """Follow the sum of some gradients. `run` may spread the work over threads."""

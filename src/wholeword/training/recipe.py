@@ -8,6 +8,8 @@ _DENSE_MATRICES = (
     *("reader.hidden", "speller.context", "reader.input", "speller.hidden", "speller.input", "speller.output"),
     *("lexicon.query", "recent.query", "recent.state_key", "recent.word_key", "mixer.facts", "mixer.output"),
 )
+_TOKENS_PER_STREAM = 8000
+_GPU_STREAMS = 128  # in each lane, whose memory has places for no more than 227
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,9 @@ class Recipe:
     def batch_size(self) -> int:
         return self.lanes * self.streams * self.steps
 
-    def for_crf(self) -> "Recipe":
-        """The CRF stage learns from few words of a batch, and its search is Python, which a second lane would wait on."""
-        return replace(self, lanes=1, streams=min(self.crf_streams, self.lanes * self.streams))
+    def for_crf(self, processes: int) -> "Recipe":
+        """The CRF stage learns from few words of a batch, and its search is Python, which no second thread helps."""
+        return replace(self, lanes=processes, streams=min(self.crf_streams, self.lanes * self.streams // processes))
 
     def dropout(self, epoch: float) -> float:
         return self.dropouts[min(int(epoch), len(self.dropouts) - 1)]
@@ -52,11 +54,15 @@ class Recipe:
         return rates if self.whitened_rate else {}
 
 
-def sized_for(tokens: int, settings: Settings) -> tuple[Settings, Recipe]:
-    """A short text gets a narrower network, smaller batches and more dropout."""
-    streams = min(Recipe.lanes * Recipe.streams, max(4, tokens // 8000))
-    lanes = Recipe.lanes if streams >= 16 else 1
-    recipe = Recipe(lanes=lanes, streams=streams // lanes)
+def sized_for(tokens: int, settings: Settings, on_gpu: bool = False, processes: int = 1) -> tuple[Settings, Recipe]:
+    """A short text gets a narrower network, smaller batches and more dropout; a long one on a GPU, the opposite."""
+    most_streams = _GPU_STREAMS if on_gpu else Recipe.streams
+    streams = max(4, tokens // _TOKENS_PER_STREAM)
+    lanes = processes if processes > 1 or streams < 16 else Recipe.lanes
+    recipe = Recipe(lanes=lanes, streams=max(1, min(most_streams, streams // lanes)))
+    if on_gpu and tokens >= 2_000_000:
+        settings = replace(settings, word_width=256, reader_width=512, key_width=96, speller_width=256)
+        recipe = replace(recipe, lexicon_size=8000, affix_count=24000, rate=6e-3, whitened_rate=3.5e-3)
     if tokens < 400_000:
         recipe = replace(recipe, dropouts=(0.1, 0.2, 0.3), decay=0.1)
     if tokens < 40_000:

@@ -67,6 +67,8 @@ class _LogPartition(torch.autograd.Function):
 
 
 class TorchOps(Ops):
+    rows_at_once = 1 << 30
+
     def __init__(self, device: torch.device, dropout: float = 0.0, rng: np.random.Generator | None = None) -> None:
         self.device = device
         self.dropout_rate = dropout
@@ -87,9 +89,6 @@ class TorchOps(Ops):
     def tanh(self, x: Array) -> Array:
         return torch.tanh(x)
 
-    def sigmoid(self, x: Array) -> Array:
-        return torch.sigmoid(x)
-
     def logaddexp(self, x: Array, y: Array) -> Array:
         return torch.logaddexp(x, y)
 
@@ -108,6 +107,9 @@ class TorchOps(Ops):
     def take(self, x: Array, rows: np.ndarray) -> Array:
         return x.index_select(0, self.array(rows.ravel())).reshape(*rows.shape, *x.shape[1:])
 
+    def mix_columns(self, x: Array, matrix: Array, columns: np.ndarray) -> Array:
+        return x @ matrix
+
     def sum_rows(self, table: Array, rows: np.ndarray) -> Array:
         filled = rows < len(table) - 1
         sizes = filled.sum(1)
@@ -124,8 +126,10 @@ class TorchOps(Ops):
         kept = self._rng.random(x.shape, np.float32) >= self.dropout_rate
         return x * self.array(kept * np.float32(1 / (1 - self.dropout_rate)))
 
-    def quarters(self, x: Array) -> Sequence[Array]:
-        return list(x.chunk(4, -1))
+    def lstm_cell(self, gates: Array, cell: Array) -> tuple[Array, Array]:
+        write, keep, value, show = gates.chunk(4, -1)
+        cell = keep.sigmoid() * cell + write.sigmoid() * value.tanh()
+        return show.sigmoid() * cell.tanh(), cell
 
     def lstm(self, inputs: Array, hidden: Array, cell: Array, weights: Sequence[Array]) -> tuple[Array, Array]:
         with_second_bias = [*weights, torch.zeros_like(weights[-1])]

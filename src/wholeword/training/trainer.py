@@ -4,12 +4,13 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
 
 from wholeword.network.network import Network
-from wholeword.network.ops import NUMPY
+from wholeword.network.ops import NUMPY, Array
 from wholeword.network.weights import draw, layout
 from wholeword.progress import Progress, Report
 from wholeword.scoring import token_bits
@@ -23,6 +24,7 @@ from wholeword.training.lanes import Lane, threads_for
 from wholeword.training.optimiser import Gradients, Optimiser
 from wholeword.training.recipe import Recipe
 from wholeword.training.streams import WordTable
+from wholeword.training.team import Team
 from wholeword.training.torch_ops import TorchOps
 
 Arrays = dict[str, np.ndarray]
@@ -32,6 +34,7 @@ _CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to sho
 _PATIENCE = 2  # checks without a gain before training stops
 _FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
 _CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
+_FOLLOWER_TOKENS = 3_000_000  # of each part: counting takes memory, and the table is full long before
 
 # [views, parts and the held-out text]: a view without each part, one for validation, and one for the finished model.
 _FOLLOWER_VIEWS = np.vstack([~np.eye(PARTS + 1, dtype=bool) & (np.arange(PARTS + 1) < PARTS), np.ones(PARTS + 1, bool)])
@@ -55,7 +58,9 @@ class Trainer:
         device: torch.device,
         report: Report | None = None,
         clock: Callable[[], float] = time.monotonic,
+        team: Team | None = None,
     ) -> None:
+        self.team = team or Team()
         self.corpus, self.settings, self.recipe = corpus, settings, recipe
         self.seed, self.device, self.report, self.clock = seed, device, report, clock
         lexicon_size = recipe.lexicon_size if settings.has("lexicon") else 0
@@ -67,7 +72,10 @@ class Trainer:
         self.followers = None
         if settings.has_followers:
             self.followers = count_followers(
-                corpus.parts(), _FOLLOWER_VIEWS, self.table.folded, self.vocabulary.is_rare
+                [part[:_FOLLOWER_TOKENS] for part in corpus.parts()],
+                _FOLLOWER_VIEWS,
+                self.table.folded,
+                self.vocabulary.is_rare,
             )
         self.lanes = self._lanes_for(recipe)
         self.batch_size = recipe.batch_size
@@ -89,7 +97,7 @@ class Trainer:
             tokens = epochs * len(self.corpus.ids)
             crf_tokens = tokens * share / (1 if self.recipe.crf_trains_network else _CRF_STEP_COST)
             steps = math.ceil((tokens - crf_tokens * self.recipe.crf_trains_network) / self.batch_size)
-            crf_steps = math.ceil(crf_tokens / self.recipe.for_crf().batch_size)
+            crf_steps = math.ceil(crf_tokens / self.recipe.for_crf(self.team.size).batch_size)
             weights = self.fit_base(Budget(steps=steps), stop_early=False)
             crf_budget = Budget(steps=crf_steps)
         else:
@@ -112,18 +120,19 @@ class Trainer:
             TorchOps(self.device), best, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.whitened()
         )
         checked = checked_steps = stale = 0.0
-        checked_time = self.clock()
+        checked_time, gradients = self.clock(), self.team.learner(optimiser)
 
         def learn(lane: Lane) -> Gradients:
             network = self._network(optimiser, TorchOps(self.device, recipe.dropout(self.epochs), lane.rng))
-            return optimiser.gradients(-lane.read(network).log_probs(network, recipe.alone_weight).mean())
+            return gradients(lambda: -lane.read(network).log_probs(network, recipe.alone_weight).mean())
 
         with threads_for(len(self.lanes)) as pool:
             for progress in self._schedule(budget, "words", self.batch_size):
                 optimiser.step(list(pool.map(learn, self.lanes)), progress, pool.map)
                 epoch_passed = (self.steps - checked_steps) * self.batch_size >= len(self.corpus.ids)
                 time_to_spare = stop_early and (self.clock() - checked_time) * _CHECK_TIME_SHARE > self._check_seconds
-                if checked + _FIRST_CHECK <= progress < 1 - _FIRST_CHECK and (epoch_passed or time_to_spare):
+                is_due = checked + _FIRST_CHECK <= progress < 1 - _FIRST_CHECK
+                if is_due and self.team.most(epoch_passed or time_to_spare):
                     weights = optimiser.averaged()
                     best, stale = (weights, 0) if self._validate(weights) else (best, stale + 1)
                     checked, checked_steps, checked_time = progress, self.steps, self.clock()
@@ -133,23 +142,27 @@ class Trainer:
         return weights if self._validate(weights) else best
 
     def fit_crf(self, weights: Arrays, budget: Budget, loss_type: type[CrfLoss] = CrfLoss) -> Arrays:
-        recipe = self.recipe.for_crf()
+        recipe = self.recipe.for_crf(self.team.size)
         lanes = self.lanes if recipe == self.recipe else self._lanes_for(recipe)
         dropout = recipe.dropout(self.epochs) if recipe.crf_trains_network else 0.0
         trained = [name for name in weights if recipe.crf_trains_network or name.startswith("crf.")]
         optimiser = Optimiser(TorchOps(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
 
-        def learn(lane: Lane) -> Gradients:
+        gradients = self.team.learner(optimiser)
+
+        def loss_of(lane: Lane) -> Array | None:
             network = self._network(optimiser, TorchOps(self.device, dropout, lane.rng))
             searcher, lesson = replace(network, weights=optimiser.current(), ops=NUMPY), lane.read(network)
             loss = loss_type(recipe, self.table, lane.rng)(network, searcher, lesson)
             if loss is not None and recipe.base_weight:
                 loss = loss - recipe.base_weight * lesson.log_probs(network).mean()
-            return optimiser.gradients(loss) if loss is not None and loss.requires_grad else {}
+            return loss if loss is not None and loss.requires_grad else None
 
         with threads_for(len(lanes)) as pool:
             for progress in self._schedule(budget, "crf", recipe.batch_size):
-                optimiser.step(list(pool.map(learn, lanes)), progress, pool.map)
+                optimiser.step(
+                    list(pool.map(gradients, [partial(loss_of, lane) for lane in lanes])), progress, pool.map
+                )
         return optimiser.averaged()
 
     def finished(self, weights: Arrays) -> Network:
@@ -167,7 +180,7 @@ class Trainer:
                 self.table,
                 np.random.default_rng([self.seed, lane]),
             )
-            for lane in range(recipe.lanes)
+            for lane in range(self.team.rank, recipe.lanes, self.team.size)
         ]
 
     def _network(self, optimiser: Optimiser, ops: TorchOps) -> Network:
@@ -183,7 +196,7 @@ class Trainer:
             self.tokens += batch_size
             now = self.clock()
             seconds = budget.deadline - began - (self._check_seconds if stage == "words" else 0)
-            progress = max(steps / max(budget.steps, 1), (now - began) / max(seconds, 1e-9))
+            progress = self.team.most(max(steps / max(budget.steps, 1), (now - began) / max(seconds, 1e-9)))
             if self.report:
                 left = (now - began) * (1 / min(max(progress, 1e-9), 1) - 1)
                 if stage == "words" and self.settings.has("crf"):
@@ -199,7 +212,7 @@ class Trainer:
         network = Network(settings, self.vocabulary, weights, self.followers and self.followers.view(PARTS))
         began = self.clock()
         bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
-        bits /= sum(len(token) for passage in self.corpus.valid for token in passage)
+        bits = self.team.most(bits / sum(len(token) for passage in self.corpus.valid for token in passage))
         self._check_seconds = self.clock() - began
         if self.valid_bits is not None and not bits < self.valid_bits:
             return False

@@ -1,0 +1,49 @@
+"""Presage, the usual open predictor, on its own trigrams of the training text. It ranks words and has no bits."""
+
+import ctypes
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from xml.etree import ElementTree
+
+_STOCK_SETTINGS = Path("/etc/presage.xml")
+_Callback = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)
+
+
+def train(text: Path, folder: Path) -> None:
+    for order in "123":
+        command = ["text2ngram", "-n", order, "-l", "-f", "sqlite", "-o", folder / "model", text]
+        subprocess.run(command, check=True, capture_output=True)
+
+
+def predictor(folder: Path) -> Callable[[str], list[str]]:
+    """From the text before the cursor to three words. Only its n-gram predictor is on, which is its fastest form."""
+    settings = ElementTree.parse(_STOCK_SETTINGS)
+    changes = {
+        "PredictorRegistry/PREDICTORS": "DefaultSmoothedNgramPredictor",
+        "ContextTracker/ONLINE_LEARNING": "no",
+        "Selector/SUGGESTIONS": "3",
+        "Predictors/DefaultSmoothedNgramPredictor/DBFILENAME": str(folder / "model"),
+    }
+    for path, value in changes.items():
+        settings.find(path).text = value
+    settings.write(folder / "presage.xml")
+
+    library, engine = ctypes.CDLL("libpresage.so.1"), ctypes.c_void_p()
+    streams = [ctypes.create_string_buffer(b""), ctypes.create_string_buffer(b"")]  # the past and the future
+    callbacks = [_Callback(lambda _, side=side: ctypes.addressof(streams[side])) for side in range(2)]
+    path = bytes(folder / "presage.xml")
+    if library.presage_new_with_config(callbacks[0], None, callbacks[1], None, path, ctypes.byref(engine)):
+        raise RuntimeError("Presage did not start")
+
+    def predict(text: str, _kept_alive: object = callbacks) -> list[str]:
+        streams[0] = ctypes.create_string_buffer(text.rpartition("\n")[2].encode())
+        found, words = ctypes.POINTER(ctypes.c_char_p)(), []
+        if library.presage_predict(engine, ctypes.byref(found)):
+            raise RuntimeError("Presage failed to predict")
+        while found[len(words)]:
+            words.append(found[len(words)].decode(errors="replace"))
+        library.presage_free_string_array(found)
+        return words
+
+    return predict

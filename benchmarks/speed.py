@@ -1,0 +1,78 @@
+"""The speed and size of the default en-wiki model, each beside its peer. These need the machine to themselves."""
+
+import compileall
+import json
+import statistics
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import wholeword
+from benchmarks.job import Entrant, run_measured
+from benchmarks.peers import GPT2, PRESAGE
+from benchmarks.plan import CORES, CORPORA, STANDARD, Plan
+from experiments.store import Row
+
+CORPUS = CORPORA[0]
+TORCHRUN_CORPUS = CORPORA[1]
+COPIES = (1, 10)
+TORCHRUN = Entrant("wholeword under torchrun", "ours", {"minutes": 1, "processes": CORES}, CORES)
+_SHELL_RUNS = 9
+_GPT2_CHARACTERS = 10_000
+
+
+@dataclass(frozen=True)
+class Speed:
+    plan: Plan
+
+    def run(self) -> None:
+        for name in ("keys", "bulk", "shell", "eight_bit", "scale", "torchrun"):
+            self.result(name)
+
+    def result(self, name: str) -> Row:
+        store = self.plan.ours.store
+        if not store.rows(speed=name):
+            store.add({"speed": name}, getattr(self, f"_{name}")())
+        return store.one(speed=name)
+
+    @property
+    def _model(self) -> Path:
+        return self.plan.ours.model_folder(STANDARD, CORPUS) / "model"
+
+    def _text(self, split: str) -> Path:
+        return self.plan.ours.text(CORPUS, split)
+
+    def _keys(self) -> Row:
+        presage = self.plan.peers.model_folder(PRESAGE, CORPUS)
+        return json.loads(_python(1, "benchmarks.keys", self._model, presage, self._text("valid"))[0])
+
+    def _bulk(self) -> Row:
+        """By the clock, on both cores."""
+        short = self.plan.ours.scratch / "gpt-2 slice.txt"
+        short.write_text(self._text("valid").read_text("utf-8")[:_GPT2_CHARACTERS], "utf-8")
+        ours = STANDARD.score(self._text("valid"), self._model.parent, CORES)
+        return {"wholeword": ours, "gpt2": GPT2.score(short, self.plan.peers.model_folder(GPT2, CORPUS), CORES)}
+
+    def _shell(self) -> Row:
+        compileall.compile_dir(Path(wholeword.__file__).parent, quiet=1)  # as an install does
+        runs = [
+            _python(CORES, "wholeword", "predict", self._model, "He was born in Ber")[1] for _ in range(_SHELL_RUNS)
+        ]
+        return {name: statistics.median(run[name] for run in runs) for name in ("seconds", "peak_mb")}
+
+    def _eight_bit(self) -> Row:
+        folder = self.plan.ours.scratch / "eight bit"
+        folder.mkdir(exist_ok=True)
+        _python(1, "wholeword", "shrink", self._model, "-o", folder / "model")
+        return STANDARD.score(self._text("valid"), folder, CORES) | {"file_mb": (folder / "model").stat().st_size / 1e6}
+
+    def _scale(self) -> Row:
+        runs = {copies: _python(CORES, "benchmarks.scale", self._text("train"), str(copies)) for copies in COPIES}
+        return {str(n): json.loads(output) | {"peak_mb": cost["peak_mb"]} for n, (output, cost) in runs.items()}
+
+    def _torchrun(self) -> Row:
+        return {"bits_per_char": self.plan.ours.scored(TORCHRUN, TORCHRUN_CORPUS, "valid")["bits_per_char"]}
+
+
+def _python(cores: int, module: str, *arguments: str | Path) -> tuple[str, Row]:
+    return run_measured([sys.executable, "-m", module, *arguments], cores)
