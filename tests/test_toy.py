@@ -54,7 +54,7 @@ def test_prefix_loss_matches_a_sum_over_depths(network):
         scores = {rival: slow_spell(network.speller, state, rival)[1].sum() for rival in rivals}
         expected += np.logaddexp.reduce(list(scores.values())) - scores[truth[:depth]]
     weights = {name: torch.tensor(weight) for name, weight in network.weights.items()}
-    speller = Speller(TorchOps(torch.device("cpu")), weights, alphabet, network.speller.counts)
+    speller = Speller(TorchOps(torch.device("cpu")), weights, alphabet, network.speller.counts, recalls=True)
     loss = prefix_loss(speller, LIKELIHOOD, torch.tensor(state[None]), Standpoints.blank(1), found, [truth])
     assert loss.item() == pytest.approx(expected, abs=1e-4)
 

@@ -72,7 +72,9 @@ class Session:
             else:
                 mark, doubtful = _Mark(offset, advance(self._network, mark.state, part), part), []
             # Reading must not resume inside a word, where a long token or its apostrophe may have left off.
-            if all(len(token) < MAX_LETTERS for token in tokens[max(0, end - 2) : end]):
+            can_resume = all(len(token) < MAX_LETTERS for token in tokens[max(0, end - 2) : end])
+            # States far apart share no memory, so a long paste leaves marks only 1, 2, 4, … chunks from its end.
+            if can_resume and ((len(tokens) - end) // CHUNK).bit_count() <= 1:
                 marks.append(mark)
             if len(marks) > _MAX_MARKS:
                 del marks[1 : _MAX_MARKS // 2 : 2]
