@@ -23,7 +23,7 @@ from wholeword.text.files import read_documents, read_text
 from wholeword.text.tokens import cut, normalise
 from wholeword.training.corpus import Corpus, load_corpus
 from wholeword.training.crf import CrfLoss
-from wholeword.training.recipe import Recipe, sized_for
+from wholeword.training.recipe import sized_for
 from wholeword.training.trainer import Arrays, Budget, Trainer
 
 _PASSAGES = 5
@@ -31,22 +31,6 @@ _BLOCKS = 25  # kept for each result, so that two results can be compared by a p
 # The comparisons use the method as published, without the memory and the followers that the default model adds.
 _PLAIN_SETTINGS: dict[str, Any] = {"memory": 0, "followers": False, "window": 512}
 _WINDOW_IN_USE = 2048
-
-
-def _plain(recipe: Recipe, settings: Settings) -> Recipe:
-    """One fixed recipe for every variant: plain AdamW on one core."""
-    return replace(
-        recipe,
-        lexicon_size=4000,
-        lanes=1,
-        streams=min(16, recipe.streams * recipe.lanes),
-        crf_streams=16,
-        rate=7e-3,
-        whitened_rate=0.0,
-        context_boost=1.0,
-        dropouts=(0.1,),
-        crf_share=0.1 if settings.method == "full" else recipe.crf_share,
-    )
 
 
 @dataclass(frozen=True)
@@ -117,7 +101,9 @@ class Lab:
     def _trainer(self, settings: Settings, **changes: Any) -> Trainer:
         settings, recipe = sized_for(len(self.corpus.ids), settings)
         settings = replace(settings, **_PLAIN_SETTINGS)
-        recipe = replace(_plain(recipe, settings), **changes)
+        if settings.method == "full":
+            recipe = replace(recipe.plain(), lexicon_size=4000, crf_share=0.1)
+        recipe = replace(recipe, **changes)
         return Trainer(self.corpus, settings, recipe, 0, torch.device("cpu"), clock=time.process_time)
 
     def _budget(self, trainer: Trainer, equal: str, share: float) -> Budget:

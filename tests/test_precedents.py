@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import wholeword
 from tests.tiny import tiny_network
 from wholeword.decoding.state import advance, next_context, read, start_state
 from wholeword.text import followers as followers_module
@@ -16,6 +17,9 @@ from wholeword.text.followers import POOLS, count_followers
 from wholeword.text.memory import DEPTH
 from wholeword.text.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
 from wholeword.text.tokens import fold
+from wholeword.text.vocabulary import Vocabulary
+from wholeword.training.corpus import load_corpus
+from wholeword.training.views import followers_by_view
 
 WORDS = sorted([" a", " Ab", " ab", ".", " bab"])
 IS_RARE = np.array([word in (" Ab", " bab") for word in WORDS])
@@ -60,6 +64,23 @@ def test_followers_match_counting_by_hand(most, monkeypatch):
             np.testing.assert_array_equal(amounts, expected[:, row])
         for one, wanted in zip(asked, expected, strict=True):
             np.testing.assert_allclose(np.bincount(*followers.spread(one, view, units), len(WORDS)), wanted @ units)
+
+
+def test_a_text_with_no_follower_worth_keeping_still_trains(monkeypatch, tmp_path):
+    monkeypatch.setattr(followers_module, "MOST_ENTRIES", [0] * len(PHRASES))
+    wholeword.train(texts="".join(f"name{n}\n" for n in range(100)), epochs=1, device="cpu").save(tmp_path / "m.ww")
+    model = wholeword.load(tmp_path / "m.ww")
+    assert not model.network.followers.counts.any()
+    assert len(model.predict("name1\nna")) == 3
+
+
+def test_training_views_never_count_the_text_that_they_serve(text):
+    corpus = load_corpus([[text]])
+    vocabulary = Vocabulary.build(corpus.counts(), 50, 50)
+    followers = followers_by_view(corpus, vocabulary, hash_tokens(corpus.words)[1])
+    sizes = np.array([len(part) for part in corpus.parts()])
+    pairs = followers.counts[:, followers.entries < 2**62].sum(1)  # each token follows one other
+    assert pairs.tolist() == [*(len(corpus.ids) - sizes[:-1]), len(corpus.ids), sizes.sum()]
 
 
 @given(st.integers(0, 1000), st.integers(1, 400), st.sampled_from([5, 300]))

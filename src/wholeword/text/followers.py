@@ -33,6 +33,8 @@ class Followers:
 
     def __init__(self, entries: Hashes, counts: NDArray[np.uint16], is_rare: NDArray[np.bool_]) -> None:
         """`counts` is [views, entries]. `is_rare` has a place for each word of the vocabulary."""
+        if not len(entries):  # as from a long list of names, where nothing came twice; look-ups need one to miss
+            entries, counts = np.zeros(1, np.uint64), np.zeros((len(counts), 1), np.uint16)
         self.entries = entries
         self.counts = counts
         self.is_rare = is_rare

@@ -44,6 +44,12 @@ class Recipe:
         """The CRF stage learns from few words of a batch, and its search is Python, which no second thread helps."""
         return replace(self, lanes=processes, streams=min(self.crf_streams, self.lanes * self.streams // processes))
 
+    def plain(self, processes: int = 1) -> "Recipe":
+        """AdamW on small batches: the recipe with which the three methods were tuned and compared."""
+        streams = min(16, self.lanes * self.streams // processes)
+        changes = replace(self, lanes=processes, streams=streams, crf_streams=streams, dropouts=(0.1,))
+        return replace(changes, rate=7e-3, whitened_rate=0.0, context_boost=1.0)
+
     def dropout(self, epoch: float) -> float:
         return self.dropouts[min(int(epoch), len(self.dropouts) - 1)]
 
@@ -63,6 +69,8 @@ def sized_for(tokens: int, settings: Settings, on_gpu: bool = False, processes: 
     if on_gpu and tokens >= 2_000_000:
         settings = replace(settings, word_width=256, reader_width=512, key_width=96, speller_width=256)
         recipe = replace(recipe, lexicon_size=8000, affix_count=24000, rate=6e-3, whitened_rate=3.5e-3)
+    if settings.method != "full" and not on_gpu:
+        recipe = recipe.plain(processes)
     if tokens < 400_000:
         recipe = replace(recipe, dropouts=(0.1, 0.2, 0.3), decay=0.1)
     if tokens < 40_000:
@@ -71,13 +79,5 @@ def sized_for(tokens: int, settings: Settings, on_gpu: bool = False, processes: 
         recipe = replace(recipe, context_boost=1.0)
     if settings.method == "crf":
         # The whole network learns as a CRF, beside the per-character loss, which keeps the search on course.
-        recipe = replace(
-            recipe,
-            crf_share=0.25,
-            crf_streams=16,
-            crf_rate=5e-3,
-            crf_words=256,
-            crf_trains_network=True,
-            base_weight=2.0,
-        )
+        recipe = replace(recipe, crf_share=0.25, crf_rate=5e-3, crf_words=256, crf_trains_network=True, base_weight=2.0)
     return settings, recipe

@@ -15,10 +15,9 @@ from wholeword.network.weights import draw, layout
 from wholeword.progress import Progress, Report
 from wholeword.scoring import token_bits
 from wholeword.settings import Settings
-from wholeword.text.followers import count_followers
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.batches import batches
-from wholeword.training.corpus import PARTS, Corpus
+from wholeword.training.corpus import Corpus
 from wholeword.training.crf import CrfLoss
 from wholeword.training.lanes import Lane, threads_for
 from wholeword.training.optimiser import Gradients, Optimiser
@@ -26,6 +25,7 @@ from wholeword.training.recipe import Recipe
 from wholeword.training.streams import WordTable
 from wholeword.training.team import Team
 from wholeword.training.torch_ops import TorchOps
+from wholeword.training.views import VALIDATION_VIEW, WHOLE_VIEW, followers_by_view
 
 Arrays = dict[str, np.ndarray]
 
@@ -34,10 +34,6 @@ _CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to sho
 _PATIENCE = 2  # checks without a gain before training stops
 _FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
 _CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
-_FOLLOWER_TOKENS = 3_000_000  # of each part: counting takes memory, and the table is full long before
-
-# [views, parts and the held-out text]: a view without each part, one for validation, and one for the finished model.
-_FOLLOWER_VIEWS = np.vstack([~np.eye(PARTS + 1, dtype=bool) & (np.arange(PARTS + 1) < PARTS), np.ones(PARTS + 1, bool)])
 
 
 @dataclass(frozen=True)
@@ -69,14 +65,9 @@ class Trainer:
         if settings.has("counts"):
             self.counts = self.vocabulary.prefix_counts_for(corpus.counts_without_each_part())
         self.table = WordTable(self.vocabulary)
-        self.followers = None
-        if settings.has_followers:
-            self.followers = count_followers(
-                [part[:_FOLLOWER_TOKENS] for part in corpus.parts()],
-                _FOLLOWER_VIEWS,
-                self.table.folded,
-                self.vocabulary.is_rare,
-            )
+        self.followers = (
+            followers_by_view(corpus, self.vocabulary, self.table.folded) if settings.has_followers else None
+        )
         self.lanes = self._lanes_for(recipe)
         self.batch_size = recipe.batch_size
         self.steps = self.tokens = 0
@@ -147,7 +138,6 @@ class Trainer:
         dropout = recipe.dropout(self.epochs) if recipe.crf_trains_network else 0.0
         trained = [name for name in weights if recipe.crf_trains_network or name.startswith("crf.")]
         optimiser = Optimiser(TorchOps(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
-
         gradients = self.team.learner(optimiser)
 
         def loss_of(lane: Lane) -> Array | None:
@@ -160,17 +150,16 @@ class Trainer:
 
         with threads_for(len(lanes)) as pool:
             for progress in self._schedule(budget, "crf", recipe.batch_size):
-                optimiser.step(
-                    list(pool.map(gradients, [partial(loss_of, lane) for lane in lanes])), progress, pool.map
-                )
+                losses = [partial(loss_of, lane) for lane in lanes]
+                optimiser.step(list(pool.map(gradients, losses)), progress)
         return optimiser.averaged()
 
     def finished(self, weights: Arrays) -> Network:
         """The network for use. The held-out text rejoins the counts, so that none of the text is lost."""
         vocabulary = replace(self.vocabulary, counts=self.corpus.counts(with_held_out=True))
-        # Half precision halves the file at no cost in bits; rounding now makes the model equal to its file.
+        # The file holds half precision. Rounding now makes the model equal to its file.
         weights = {name: weight.astype(np.float16).astype(np.float32) for name, weight in weights.items()}
-        return Network(self.settings, vocabulary, weights, self.followers and self.followers.view(PARTS + 1))
+        return Network(self.settings, vocabulary, weights, self.followers and self.followers.view(WHOLE_VIEW))
 
     def _lanes_for(self, recipe: Recipe) -> list[Lane]:
         memory = self.settings.memory if self.settings.has_memory else 0
@@ -209,7 +198,7 @@ class Trainer:
         if not self.corpus.valid:
             return True
         settings = self.settings if self.settings.method == "full" else _as_baseline(self.settings)
-        network = Network(settings, self.vocabulary, weights, self.followers and self.followers.view(PARTS))
+        network = Network(settings, self.vocabulary, weights, self.followers and self.followers.view(VALIDATION_VIEW))
         began = self.clock()
         bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
         bits = self.team.most(bits / sum(len(token) for passage in self.corpus.valid for token in passage))
