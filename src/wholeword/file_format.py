@@ -59,7 +59,7 @@ def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
         vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version)
         if settings.has("counts"):
             _ = vocabulary.prefix_counts
-        followers = unpacking and Followers(*unpacking.result(), vocabulary.is_rare)
+        followers = Followers(*unpacking.result(), vocabulary.is_rare) if unpacking else None
     if followers and followers.entries.astype(np.uint32).max() >= len(vocabulary.counts):
         raise ValueError("the followers do not fit the vocabulary")
     weights = {name: tensor.astype(np.float32) for name, tensor in tensors.items() if not name.endswith(_SCALES)}
