@@ -83,6 +83,7 @@ def test_the_command_reports_and_writes_once(text, tmp_path):
         tmp_path, "-m", "wholeword", "train", "text.txt", "-o", "m.ww", "--epochs", "1", "--device", "cpu"
     )
     assert result.stderr.count("wrote m.ww") == result.stderr.count("training the CRF") == 1
+    assert "reducer" not in result.stderr
     assert wholeword.load(tmp_path / "m.ww").predict("See y")[0].word == "you"
 
 

@@ -43,8 +43,9 @@ class _Losses(nn.Module):
         self.weights = nn.ParameterList(weights)
 
     def forward(self, loss_of: Loss) -> Array:
-        loss = loss_of()
-        return 0 * self.weights[0].sum() if loss is None else loss
+        # Every process must give every weight a gradient, though a batch may leave some out, or all.
+        nothing, loss = 0 * sum(weight.view(-1)[0] for weight in self.weights), loss_of()
+        return nothing if loss is None else loss + nothing
 
 
 class _DistributedTeam(Team):
@@ -54,7 +55,7 @@ class _DistributedTeam(Team):
         self.rank, self.size, self._device = distributed.get_rank(), distributed.get_world_size(), device
 
     def learner(self, optimiser: Optimiser) -> Callable[[Loss], Gradients]:
-        module = DistributedDataParallel(_Losses(optimiser.trained.values()), find_unused_parameters=True)
+        module = DistributedDataParallel(_Losses(optimiser.trained.values()))
 
         def gradients(loss_of: Loss) -> Gradients:
             if optimiser.steps % _REALIGN_EVERY == _REALIGN_EVERY - 1:
