@@ -12,13 +12,14 @@ import numpy as np
 from wholeword.decoding.context import Query
 from wholeword.decoding.dynamic import rescored_for, true_log_probs
 from wholeword.decoding.reading import Reading, base_log_probs
-from wholeword.decoding.state import CHUNK, read, read_contexts, start_state
+from wholeword.decoding.state import read, read_contexts, start_state
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.text.tokens import is_blank, pieces, stream_units
 from wholeword.threads import run_all
 
-_CHUNKS_AT_ONCE = 48
+_CHUNK = 512  # tokens; with fewer, the threads wait for each other more
+_CHUNKS_AT_ONCE = 24
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False)
     return _rows(_unit_bits(network, stream_units(chunks), by_line))
 
 
-def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = CHUNK) -> Iterator[float]:
+def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = _CHUNK) -> Iterator[float]:
     jobs = _chunk_jobs(network, iter(tokens), by_line, chunk)
     for first in jobs:
         yield from first()  # alone, so that a short text starts no threads

@@ -17,7 +17,7 @@ def log_or_impossible(shares: np.ndarray) -> np.ndarray:
 
 
 class Ops:
-    rows_at_once = 192  # of the speller's output layer, whose arrays then stay in the cache
+    rows_at_once = 768  # of the speller's output layer, whose arrays then stay in the cache
 
     def array(self, values: np.ndarray) -> Array:
         return values
