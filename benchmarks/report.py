@@ -12,7 +12,7 @@ from benchmarks.plan import BRIEF, CORPORA, ENGLISH, LONG, STANDARD, Plan
 from benchmarks.speed import COPIES, CORPUS, TORCHRUN_CORPUS, Speed
 from experiments.pages import percent, table
 
-_MARKERS = "s^vDoP"
+_MARKERS = "s^vDox"
 
 
 def _bits(arena: Arena, entrant: Entrant, corpus: str, split: str = "valid") -> float:
