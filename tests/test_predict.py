@@ -6,7 +6,7 @@ from hypothesis import given
 
 import wholeword
 from tests.test_text import ANY_TEXT
-from wholeword import session as session_module
+from wholeword.decoding import marks
 from wholeword.text.tokens import cut_units, fold, is_word, normalise, split_typed
 
 
@@ -90,7 +90,7 @@ def test_after_a_space_they_differ_by_the_chance_of_that_space(model):
 
 def test_a_session_answers_as_predict_does(short_memory_model, unseen_text):
     model, rng = short_memory_model, random.Random(0)
-    session, text = model.session(), ""
+    session, text = model.session(learning=False), ""
     for _ in range(150):
         at = rng.randrange(len(text) + 1)
         text = rng.choice(
@@ -110,8 +110,8 @@ def test_a_session_answers_as_predict_does(short_memory_model, unseen_text):
 def test_a_session_reads_only_what_changed(model, text, monkeypatch):
     session, read = model.session(), []
     session.predict(text)
-    advance = session_module.advance
-    monkeypatch.setattr(session_module, "advance", lambda n, s, tokens: read.extend(tokens) or advance(n, s, tokens))
+    advance = marks.advance
+    monkeypatch.setattr(marks, "advance", lambda n, s, tokens: read.extend(tokens) or advance(n, s, tokens))
     for typed in ("S", "See", "See ", "See y", "See", "Se"):
         session.predict(text + typed)
     assert 0 < len(read) < 12

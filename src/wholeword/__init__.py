@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wholeword.errors import WholewordError
+    from wholeword.keyboard.session import Session
+    from wholeword.keyboard.suggesting import Suggestion
     from wholeword.measures import measure
     from wholeword.model import Model, load
     from wholeword.progress import Progress
     from wholeword.scoring import WordScore
-    from wholeword.session import Session
-    from wholeword.suggesting import Suggestion
+    from wholeword.text.blocklist import Blocklist
     from wholeword.train_api import train
 
 __all__ = [
+    "Blocklist",
     "Model",
     "Progress",
     "Session",
@@ -27,10 +29,11 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
+    "Blocklist": "text.blocklist",
     "Model": "model",
     "Progress": "progress",
-    "Session": "session",
-    "Suggestion": "suggesting",
+    "Session": "keyboard.session",
+    "Suggestion": "keyboard.suggesting",
     "WholewordError": "errors",
     "WordScore": "scoring",
     "load": "model",

@@ -6,10 +6,10 @@ from itertools import islice
 
 from wholeword.decoding.context import Context
 from wholeword.decoding.state import contexts_along
+from wholeword.keyboard.suggesting import Policy, Request, suggest
 from wholeword.measures import Ask, Measures, Outcome, first_words, play, ranking, summarise
 from wholeword.network.network import Network
 from wholeword.scoring import score_stream
-from wholeword.suggesting import Request, suggest
 from wholeword.text.tokens import (
     MAX_LETTERS,
     can_grow,
@@ -22,6 +22,7 @@ from wholeword.text.tokens import (
 )
 
 _WORDS_AT_ONCE = 200
+_USUAL = Policy()
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Place:
     previous: str
     contexts: list[Context]
 
-    def request(self, shown: int, k: int) -> Request | None:
+    def request(self, shown: int, k: int, policy: Policy) -> Request | None:
         """What `predict` would ask here; None where no guess could be this word."""
         typed = self.unit[: self.unit.startswith(" ") + shown]
         if len(self.unit) - len(typed) > 2 * MAX_LETTERS or (shown and not can_grow(typed)):
@@ -40,7 +41,7 @@ class Place:
         head, prefix, word = split_typed(typed)
         if len(head) >= len(self.contexts):
             return None
-        return Request(self.contexts[len(head)], head[-1] if head else self.previous, prefix, word, k)
+        return Request(self.contexts[len(head)], head[-1] if head else self.previous, prefix, word, k, policy)
 
 
 def evaluate(network: Network, text: str, beam: int, max_words: int | None) -> Measures:
@@ -54,7 +55,7 @@ def evaluate(network: Network, text: str, beam: int, max_words: int | None) -> M
     return result
 
 
-def play_text(network: Network, text: str, beam: int, max_words: int | None) -> list[Outcome]:
+def play_text(network: Network, text: str, beam: int, max_words: int | None, policy: Policy = _USUAL) -> list[Outcome]:
     """How the model does on each of the first words of a normalised text."""
     outcomes = first_words(text, max_words)
     places = places_in(network, text[: outcomes[-1].start + len(outcomes[-1].word)])
@@ -62,15 +63,17 @@ def play_text(network: Network, text: str, beam: int, max_words: int | None) -> 
         block = list(islice(places, _WORDS_AT_ONCE))
 
         def guess(asks: list[Ask], block: Sequence[Place] = block) -> list[list[str]]:
-            return guesses_at(network, [(block[index], shown, k) for index, shown, k in asks], beam)
+            return guesses_at(network, [(block[index], shown, k) for index, shown, k in asks], beam, policy)
 
         play(outcomes[first : first + _WORDS_AT_ONCE], guess)
     return outcomes
 
 
-def guesses_at(network: Network, asks: Iterable[tuple[Place, int, int]], beam: int) -> list[list[str]]:
+def guesses_at(
+    network: Network, asks: Iterable[tuple[Place, int, int]], beam: int, policy: Policy = _USUAL
+) -> list[list[str]]:
     """For each (place, letters shown, k), the words that `predict` would offer."""
-    requests = [place.request(shown, k) for place, shown, k in asks]
+    requests = [place.request(shown, k, policy) for place, shown, k in asks]
     answers = iter(suggest(network, [request for request in requests if request], beam))
     return [[suggestion.word for suggestion in next(answers)] if request else [] for request in requests]
 

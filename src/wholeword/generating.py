@@ -2,41 +2,53 @@
 
 import math
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 
 from wholeword.decoding.beam import sample
 from wholeword.decoding.context import Query, Source
 from wholeword.decoding.dynamic import rescored_for, weigh
+from wholeword.decoding.marks import Marks, checked_context
 from wholeword.decoding.state import advance, next_context
 from wholeword.errors import WholewordError, check_range
 from wholeword.network.network import Network
-from wholeword.session import Session
+from wholeword.text.blocklist import Blocklist
 from wholeword.text.tokens import MAX_LETTERS, cut, is_token, is_word
 
 MAX_WORDS = 100_000
 _MAX_DRAWS = 1000  # for one token
 _MAX_TOKENS_PER_WORD = 100
+_BLOCKED_REACH = 1000  # characters
 _UNPRINTABLE = ("Cc", "Cs", "Cn", "Co")
 
 
-def generate(network: Network, text: str, words: int, seed: int | None) -> str:
+def generate(network: Network, text: str, words: int, seed: int | None, blocked: Blocklist) -> str:
     """`text`, its last word finished if need be, and `words` more words."""
     check_range("words", words, 1, MAX_WORDS)
     rng = np.random.default_rng(seed)
-    state, previous, prefix, _ = Session(network).read(text)
+    read = checked_context(text)
+    mark, prefix, _ = Marks(network).read(read)
+    state, previous, before = mark.state, mark.tokens[-1], read.removesuffix(prefix)
     parts, written = [text], -is_word(prefix)
     for _ in range(_MAX_TOKENS_PER_WORD * (words + 1)):
-        token = draw_token(network, Query(next_context(network, state), prefix), previous, rng)
+        token = draw_token(network, Query(next_context(network, state), prefix), previous, rng, blocked.after(before))
         parts.append(token[len(prefix) :])
         written += is_word(token)
         if written >= words:
             return "".join(parts)
         state, previous, prefix = advance(network, state, [token]), token, ""
+        before = (before + token)[-_BLOCKED_REACH:]
     raise WholewordError("this model writes hardly any words; train it on more text or for longer")
 
 
-def draw_token(network: Network, query: Query, previous: str, rng: "np.random.Generator") -> str:
+def draw_token(
+    network: Network,
+    query: Query,
+    previous: str,
+    rng: "np.random.Generator",
+    is_blocked: Callable[[str], bool] | None = None,
+) -> str:
     """A draw from the model's distribution, repeated until it is a token that can follow `previous`."""
     context, prefix = query.context, query.prefix
     rescored = rescored_for(network, [query])[0]
@@ -64,7 +76,7 @@ def draw_token(network: Network, query: Query, previous: str, rng: "np.random.Ge
         choice = _pick(np.append(probs, tail), rng)
         token = rescored[choice] if choice < len(rescored) else from_tail()
         stays_apart = len(previous) >= MAX_LETTERS or cut(previous + token) == [previous, token]
-        if is_token(token) and stays_apart:
+        if is_token(token) and stays_apart and not (is_blocked and token != prefix and is_blocked(token)):
             return token
     raise WholewordError("this model finds no word to write here; train it on more text or for longer")
 

@@ -11,12 +11,13 @@ from wholeword.errors import check_range
 from wholeword.evaluation import evaluate
 from wholeword.file_format import FORMAT_VERSION
 from wholeword.generating import generate
+from wholeword.keyboard.session import Session, checked_beam
+from wholeword.keyboard.suggesting import Policy, Suggestion
 from wholeword.measures import Measures
 from wholeword.network.network import Network
 from wholeword.scoring import WordScore, score_stream
-from wholeword.session import Session, checked_beam
 from wholeword.settings import DEFAULT_MAX_WORDS, MAX_SEED
-from wholeword.suggesting import Suggestion
+from wholeword.text.blocklist import Blocked, Blocklist, as_blocklist
 
 
 class Model:
@@ -27,13 +28,31 @@ class Model:
         self._record = record
         self._format_version = format_version
 
-    def predict(self, text: str, k: int = 3, beam: int | None = None) -> list[Suggestion]:
+    def predict(
+        self,
+        text: str,
+        k: int = 3,
+        beam: int | None = None,
+        *,
+        blocked: Blocked | Blocklist = (),
+        known_only: bool = False,
+        fuzzy: bool = False,
+    ) -> list[Suggestion]:
         """After a space, the k likeliest next words; inside a word, its k likeliest completions."""
-        return self.session().predict(text, k, beam)
+        with self.session(learning=False, blocked=blocked, known_only=known_only, fuzzy=fuzzy) as session:
+            return session.predict(text, k, beam)
 
-    def session(self) -> Session:
-        """A predictor for one changing text, which reads only what changed since its last call."""
-        return Session(self.network)
+    def session(
+        self,
+        profile: str | os.PathLike[str] | None = None,
+        *,
+        learning: bool = True,
+        blocked: Blocked | Blocklist = (),
+        known_only: bool = False,
+        fuzzy: bool = False,
+    ) -> Session:
+        """A predictor for one text box. It reads only what changed, and keeps what it learns in `profile` if given."""
+        return Session(self.network, profile, learning, as_blocklist(blocked), Policy(known_only, fuzzy))
 
     def score(self, text: str, by_line: bool = False) -> list[WordScore]:
         """The bits of each word, punctuation mark and line end. With `by_line`, each line starts afresh."""
@@ -47,10 +66,12 @@ class Model:
         """Bits per character over all the text; the ranking measures over its first `max_words` words."""
         return evaluate(self.network, text, checked_beam(self.network, beam), max_words)
 
-    def generate(self, text: str = "", words: int = 20, seed: int | None = None) -> str:
+    def generate(
+        self, text: str = "", words: int = 20, seed: int | None = None, *, blocked: Blocked | Blocklist = ()
+    ) -> str:
         """`text`, followed by `words` sampled words."""
         check_range("seed", seed or 0, 0, MAX_SEED)
-        return generate(self.network, text, words, seed)
+        return generate(self.network, text, words, seed, as_blocklist(blocked))
 
     def info(self) -> dict[str, Any]:
         vocabulary = self.network.vocabulary

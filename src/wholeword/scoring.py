@@ -13,7 +13,6 @@ from wholeword.decoding.context import Query
 from wholeword.decoding.dynamic import rescored_for, true_log_probs
 from wholeword.decoding.reading import Reading, base_log_probs
 from wholeword.decoding.state import read, read_contexts, start_state
-from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.text.tokens import is_blank, pieces, stream_units
 from wholeword.threads import run_all
@@ -32,8 +31,7 @@ class WordScore:
 
 
 def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
-    if network.settings.normaliser == "beam":
-        raise WholewordError("this model is normalised over its beam alone and has no bits; train with normaliser tail")
+    network.settings.check_has_bits()
     return _rows(_unit_bits(network, stream_units(chunks), by_line))
 
 

@@ -52,6 +52,12 @@ class Settings:
             return part not in self.without
         return self.method == part
 
+    def check_has_bits(self) -> None:
+        if self.normaliser == "beam":
+            raise WholewordError(
+                "this model is normalised over its beam alone and has no bits; train with normaliser tail"
+            )
+
     @property
     def has_memory(self) -> bool:
         return self.has("recent") and self.memory > 0

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -13,8 +14,9 @@ from wholeword.network.ops import NUMPY
 from wholeword.text.alphabet import Ints
 from wholeword.text.followers import POOLS
 from wholeword.text.memory import Standpoints
-
-_LAST_CHARACTER = chr(0x10FFFF)
+from wholeword.text.phrases import run_starts
+from wholeword.text.prefixes import span_of
+from wholeword.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,24 @@ class Source:
     def adding_up(cls, words: Sequence[str], places: Ints, shares: np.ndarray) -> Self:
         """From places in any order, some more than once."""
         order = np.argsort(places, kind="stable")
-        firsts = np.flatnonzero(np.diff(places[order], prepend=-1))
+        firsts = run_starts(places[order])
         return cls(words, places[order[firsts]], np.add.reduceat(shares[order], firsts) if len(firsts) else shares)
+
+    def plus(self, few: "Source") -> "Source":
+        """The sum of two sources in which every word has a place."""
+        is_new = [self.words[row : row + 1] != [word] for word in few.words for row in [bisect_left(self.words, word)]]
+        words = sorted([*self.words, *compress(few.words, is_new)])
+        rows = np.array([bisect_left(words, word) for word in few.words], np.int64)
+        new_rows = rows[np.array(is_new, bool)]
+        shares = np.insert(self.shares, new_rows - np.arange(len(new_rows)), 0)
+        shares[rows] += few.shares
+        return Source(words, np.arange(len(words)), shares)
 
     def word(self, row: int) -> str:
         return self.words[int(self.places[row])]
 
     def share(self, word: str) -> float:
-        row = self._row(word)
+        row = int(self.places.searchsorted(bisect_left(self.words, word)))
         return float(self.shares[row]) if row < len(self.places) and self.word(row) == word else 0.0
 
     def total(self, prefix: str) -> float:
@@ -49,10 +61,12 @@ class Source:
         return [self.words[place] for place in self.places[span][rows[shares[rows] > 0]].tolist()]
 
     def span(self, prefix: str) -> slice:
-        return slice(self._row(prefix), self._row(prefix + _LAST_CHARACTER * 2))
+        return slice(*self.places.searchsorted(span_of(self.words, prefix)).tolist())
 
-    def _row(self, text: str) -> int:
-        return int(self.places.searchsorted(bisect_left(self.words, text)))
+
+def trained_words(vocabulary: Vocabulary) -> Source:
+    """Every training token, with its share of the training text."""
+    return Source(vocabulary.words, *vocabulary.frequencies)
 
 
 @dataclass(frozen=True)
@@ -68,7 +82,13 @@ class Context:
     def known(self, prefix: str, count: int) -> list[str]:
         """The weightiest lexicon and recent words that begin with a prefix."""
         words = {*self.lexicon.best(prefix, count), *self.recent.best(prefix, count)}
-        return sorted(words, key=lambda word: (-self.lexicon.share(word) - self.recent.share(word), word))[:count]
+        return sorted(words, key=lambda word: (-self.known_share(word), word))[:count]
+
+    def known_share(self, word: str) -> float:
+        return self.lexicon.share(word) + self.recent.share(word)
+
+    def known_total(self, prefix: str) -> float:
+        return self.lexicon.total(prefix) + self.recent.total(prefix)
 
 
 @dataclass(frozen=True)

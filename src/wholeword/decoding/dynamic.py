@@ -15,12 +15,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from wholeword.decoding.beam import Found, Nudge, search
-from wholeword.decoding.context import Query, standpoints_of
+from wholeword.decoding.context import Context, Query, standpoints_of
 from wholeword.decoding.evidence import evidence_for
 from wholeword.network.network import Network
 from wholeword.network.ops import IMPOSSIBLE, Array, log_or_impossible
 from wholeword.network.scorers import LIKELIHOOD, STEERING, Steering, corrections, word_scores
 from wholeword.settings import Settings
+from wholeword.text.prefixes import characters_after
 from wholeword.text.tokens import is_token
 
 SOURCES = ("lexicon", "recent", "spelled")
@@ -130,6 +131,22 @@ def weigh(
     else:
         log_probs = ops.take(log_base, cells)
     return Weighed(log_probs, log_prefix, log_sources)
+
+
+def log_prefixes(network: Network, context: Context, prefix: str, characters: Sequence[str]) -> np.ndarray:
+    """log u(p…) for a prefix and each next character, and last for all other next characters together."""
+    alphabet = network.vocabulary.alphabet
+    spellings = [alphabet.encode(prefix + character) for character in characters]
+    spellings += [alphabet.encode(prefix), alphabet.encode_word(prefix)]
+    spelled = network.speller.spell(
+        context.state[None], np.zeros(len(spellings), np.int64), spellings, context.standpoint
+    )
+    log_longer, (log_all, log_ended) = np.split(spelled.log_probs.sum(-1, dtype=float), [len(characters)])
+    other = max(1 - np.exp(np.minimum(np.append(log_longer, log_ended) - log_all, 0)).sum(), _SMALLEST_TAIL)
+    known = {*characters_after(context.lexicon.words, prefix), *characters_after(context.recent.words, prefix)}
+    totals = np.array([context.known_total(prefix + c) if c in known else 0.0 for c in characters] + [0.0])
+    log_spelled = np.append(log_longer, log_all + np.log(other)) + context.log_escape
+    return np.asarray(np.logaddexp(log_or_impossible(totals), log_spelled))
 
 
 def rescored_for(network: Network, queries: Sequence[Query]) -> list[list[str]]:

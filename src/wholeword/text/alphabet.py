@@ -26,6 +26,7 @@ ESCAPE_ASTRAL = 2  # then five, counted from U+10000
 FIRST_DIGIT = 3
 SPACE = FIRST_DIGIT + 16  # the first of the frequent characters
 SYMBOL_BITS = 9
+SYMBOL_MASK = np.uint64(2**SYMBOL_BITS - 1)
 
 _SYMBOL_SHIFT = np.uint64(SYMBOL_BITS)
 _ALWAYS = " \n" + APOSTROPHES

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet, Ints
+from wholeword.text.alphabet import SPACE, SYMBOL_BITS, SYMBOL_MASK, Alphabet, Ints
 from wholeword.text.phrases import HASH_FACTOR, Hashes, run_starts
 
 ENDINGS = (2, 3, 5)  # lengths of the endings that are counted beside the whole prefix
 TABLES = 1 + len(ENDINGS)
 
-_SYMBOL_MASK = np.uint64(2**SYMBOL_BITS - 1)
-_SLOT_MASK = ~_SYMBOL_MASK
+_SLOT_MASK = ~SYMBOL_MASK
 _TWO_BITS = np.uint64(2)
 _ENDING_MASKS = np.array([0, *(2 ** (SYMBOL_BITS * length) - 1 for length in ENDINGS)], np.uint64)
 _PREFIX_MASKS = np.array([2**64 - 1] + [0] * len(ENDINGS), np.uint64)
@@ -94,7 +93,7 @@ class PrefixCounts:
             tables[table] = entries, np.log1p(sums)
         in_order = zip(*(tables[table] for table in range(TABLES)), strict=True)
         self._entries, self._log_counts = map(np.hstack, in_order)  # [entries], [views, entries]
-        self._symbols = (self._entries & _SYMBOL_MASK).astype(np.int16)
+        self._symbols = (self._entries & SYMBOL_MASK).astype(np.int16)
 
     def evidence(self, keys: Hashes, views: Ints) -> NDArray[np.float32]:
         """[rows, 2 · TABLES, folded symbols]: for each table, log(1 + count) and [count > 0] of every next symbol."""
@@ -106,8 +105,8 @@ class PrefixCounts:
 
     def _look_up(self, asked: Hashes) -> NDArray[np.float32]:
         """[asked, 2 · folded symbols]. The low bits of each slot hold its view."""
-        views = asked & _SYMBOL_MASK
-        ends = self._entries.searchsorted(asked | _SYMBOL_MASK, "right")
+        views = asked & SYMBOL_MASK
+        ends = self._entries.searchsorted(asked | SYMBOL_MASK, "right")
         sizes = ends - self._entries.searchsorted(asked - views)
         entries = (ends - sizes.cumsum()).repeat(sizes)
         entries += np.arange(len(entries))

@@ -1,16 +1,19 @@
 """The one text reader: files, folders and standard input, as chunks of text."""
 
+import bz2
 import codecs
 import gzip
+import io
 import logging
+import lzma
 import os
+import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from io import BufferedIOBase
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import chardet
 
@@ -18,9 +21,16 @@ from wholeword.errors import WholewordError
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
+MAX_LINE = 10_000_000  # characters, in a file that is read line by line
 
 _SAMPLE_BYTES = 1 << 18
 _CHUNK_BYTES = 1 << 16
+_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
+}
+_KINDS = {"pdf": "a PDF", "wordprocessing": "a Word file", "spreadsheet": "a workbook", "image/": "an image"}
 _log = logging.getLogger(__name__)
 
 
@@ -28,9 +38,13 @@ class NotTextError(WholewordError):
     """A file that is empty or binary. Inside a folder it is skipped."""
 
 
-def read_chunks(path: PathLike, encoding: str | None = None) -> Iterator[str]:
+def name_of(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def read_chunks(path: PathLike, encoding: str | None = None, may_be_empty: bool = False) -> Iterator[str]:
     """Open a file and check its start at once; read the rest as it is asked for."""
-    chunks = _chunks(path, encoding)
+    chunks = _chunks(path, encoding, may_be_empty)
     next(chunks)
     return chunks
 
@@ -39,10 +53,22 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
     return "".join(read_chunks(path, encoding))
 
 
+def read_lines(path: PathLike, encoding: str | None = None, may_be_empty: bool = False) -> Iterator[str]:
+    """The lines without their ends, whichever kind those are."""
+    line_ends, held = io.IncrementalNewlineDecoder(None, translate=True), ""
+    for chunk in read_chunks(path, encoding, may_be_empty):
+        *lines, held = (held + line_ends.decode(chunk)).split("\n")
+        if len(held) > MAX_LINE:
+            raise WholewordError(f"{name_of(path)} has a line of over {MAX_LINE:,} characters; check the file")
+        yield from lines
+    if line_ends.decode("", final=True) or held:
+        yield held
+
+
 def read_documents(paths: Iterable[PathLike], encoding: str | None = None) -> Iterator[Iterator[str]]:
     """One document for each file. A folder gives its files in order of name, without the hidden ones."""
     for path in paths:
-        if path == STANDARD_INPUT or not Path(path).is_dir():
+        if path == STANDARD_INPUT or not os.path.isdir(path):
             yield read_chunks(path, encoding)
             continue
         found = False
@@ -52,40 +78,58 @@ def read_documents(paths: Iterable[PathLike], encoding: str | None = None) -> It
                     yield read_chunks(file, encoding)
                     found = True
                 except NotTextError as error:
-                    _log.warning("skipped: %s", str(error).partition(";")[0])
+                    _log.warning("skipped: %s", str(error).rpartition(";")[0])
         if not found:
             raise WholewordError(f"{path} holds no text files; give a folder that does")
 
 
-def _open(path: PathLike) -> AbstractContextManager[IO[bytes] | BufferedIOBase]:
-    if path == STANDARD_INPUT:
-        return nullcontext(sys.stdin.buffer)
-    return gzip.open(path) if os.fspath(path).endswith(".gz") else open(path, "rb")
+@contextmanager
+def _unpacked(path: PathLike) -> Iterator[Any]:
+    with ExitStack() as stack:
+        file: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
+        start = file.peek(16)
+        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if re.match(magic, start)), None)
+        yield stack.enter_context(unpack(file)) if unpack else file
 
 
-def _chunks(path: PathLike, encoding: str | None) -> Iterator[str]:
+def _encoding_of(name: str, sample: bytes, named: str | None) -> str:
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES)
+    kind = next((kind for mark, kind in _KINDS.items() if mark in (found["mime_type"] or "")), None)
+    kind = "an RTF file" if sample.startswith(b"{\\rtf") else kind
+    encoding = named or found["encoding"]
+    if kind or not encoding:
+        raise NotTextError(f"{name} is {f'{kind}, ' if kind else ''}not plain text; save it as text")
+    if named:
+        b"a".decode(named, "ignore")  # a LookupError for codecs such as base64, which make no text
+    # A file that starts as ASCII most often goes on as UTF-8.
+    return "utf-8" if not named and codecs.lookup(encoding).name == "ascii" else encoding
+
+
+def _chunks(path: PathLike, encoding: str | None, may_be_empty: bool) -> Iterator[str]:
     """The first chunk is empty, and comes once the file is known to be text."""
-    name = "standard input" if path == STANDARD_INPUT else os.fspath(path)
+    name = name_of(path)
     try:
-        with _open(path) as file:
+        with _unpacked(path) as file:
             data = file.read(_SAMPLE_BYTES)
-            if not data:
-                raise NotTextError(f"{name} is empty; give it some text")
-            encoding = encoding or chardet.detect(data, max_bytes=_SAMPLE_BYTES)["encoding"]
-            if encoding is None:
-                raise NotTextError(f"{name} is not plain text; save it as text, or name its --encoding")
-            # A file that starts as ASCII most often goes on as UTF-8.
-            encoding = "utf-8-sig" if codecs.lookup(encoding).name in ("ascii", "utf-8") else encoding
+            encoding = _encoding_of(name, data, encoding) if data else "utf-8"
             decoder = codecs.getincrementaldecoder(encoding)()
+            text = decoder.decode(data).removeprefix("\ufeff")
+            if "\0" in text:
+                raise NotTextError(f"{name} is not plain text in {encoding}; save it as text, or name its --encoding")
+            if not (text or may_be_empty or decoder.getstate()[0]):
+                raise NotTextError(f"{name} is empty; give it some text")
             yield ""
-            while data:
-                yield decoder.decode(data)
-                data = file.read(_CHUNK_BYTES)
+            yield text
+            while data := file.read(_CHUNK_BYTES):
+                text = decoder.decode(data)
+                if "\0" in text:
+                    raise WholewordError(f"{name} starts as text but goes on as binary data; save it as text")
+                yield text
             yield decoder.decode(b"", final=True)
     except LookupError as error:
         raise WholewordError(f"encoding {encoding!r} is unknown; give one such as utf-8 or cp1252") from error
     except UnicodeError as error:
         raise WholewordError(f"{name} is not all valid {encoding}; name its real --encoding") from error
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or error
         raise WholewordError(f"cannot read {name}: {reason}; check the path and the file") from error

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.text.alphabet import SYMBOL_BITS, Alphabet, Ints
+from wholeword.text.alphabet import SYMBOL_BITS, SYMBOL_MASK, Alphabet, Ints
 from wholeword.text.counts import context_keys, spelled_out
-from wholeword.text.phrases import Hashes
+from wholeword.text.phrases import Hashes, hash_tokens
 
 DEPTH = 16  # the latest occurrences that a look-up gives
 _TABLES = slice(0, 3, 2)  # of the prefix counts' contexts: the whole prefix, and its last three letters
@@ -18,8 +18,7 @@ RECALL_CHANNELS = 4
 # An entry is a key's hash, the place of the token, and the symbol that came next.
 _PLACE_SHIFT = np.uint64(SYMBOL_BITS)
 _PLACE_MASK = np.uint64(2**22 - 1)
-_SYMBOL_MASK = np.uint64(2**SYMBOL_BITS - 1)
-_KEY_MASK = ~(_PLACE_MASK << _PLACE_SHIFT | _SYMBOL_MASK)
+_KEY_MASK = ~(_PLACE_MASK << _PLACE_SHIFT | SYMBOL_MASK)
 _RANKS = np.arange(1, DEPTH + 1)
 _NEAR = 200  # tokens, at which an occurrence counts half in the channel for near ones
 
@@ -76,7 +75,7 @@ class Memory:
         # With another key, or at a later place, the unsigned difference is huge or zero.
         distances = (asked >> _PLACE_SHIFT)[..., None] - (found >> _PLACE_SHIFT)
         is_near = (distances <= reaches[:, None, None].view(np.uint64)) & (rows >= 0)
-        return (distances * is_near).view(np.int64), (found & _SYMBOL_MASK).view(np.int64)
+        return (distances * is_near).view(np.int64), (found & SYMBOL_MASK).view(np.int64)
 
 
 @dataclass(slots=True)
@@ -125,6 +124,12 @@ class Standpoints:
             memory, rows = self.memories[home], np.flatnonzero(self.table[:, 1] == home)
             distances[rows], symbols[rows] = memory.latest(keys[rows], self.table[rows, 2], self.table[rows, 3])
         return distances, symbols
+
+    def remembers(self, tokens: Sequence[str]) -> bool:
+        """Whether the first context can see any of these tokens in its memory."""
+        _, home, place, reach = self.table[0].tolist()
+        seen = self.memories[home].hashes[max(0, place - reach) : place]
+        return bool((hash_tokens(tokens)[0][:, None] == seen).any())
 
     def recall(self, keys: Hashes, width: int) -> NDArray[np.float32]:
         """[rows, RECALL_CHANNELS, folded symbols]: log(1 + count) of what came next, in all and close by."""

@@ -50,9 +50,9 @@ def hash_phrases(folded: Hashes, ages: np.ndarray) -> Hashes:
     return np.stack([hash_phrase(folded, length, ages) for length in PHRASES], -1)
 
 
-def run_starts(values: Hashes) -> NDArray[np.int64]:
+def run_starts(values: np.ndarray) -> NDArray[np.int64]:
     """Where each run of equal values begins."""
-    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]])[: len(values)])
 
 
 _LINE_END = hash_tokens(["\n"])[1]

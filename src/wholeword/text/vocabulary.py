@@ -72,6 +72,10 @@ class Vocabulary:
         """Whether the training text had this word, in any case."""
         return all(fold(token) in self._folded_words for token in cut(word))
 
+    def is_common(self, word: str) -> bool:
+        """Whether the lexicon has it, with or without a space."""
+        return " " + word in self._lexicon_index or word in self._lexicon_index
+
     def prefix_counts_for(self, views: NDArray[np.int64]) -> PrefixCounts:
         """Prefix counts from other counts of the same words, given as [views, words]."""
         return PrefixCounts(self.alphabet, self.words, np.sqrt(views) * np.where(self.is_rare, 1.0, _LEXICON_WEIGHT))
@@ -80,6 +84,16 @@ class Vocabulary:
     def words(self) -> list[str]:
         """Sorted, like the lexicon."""
         return sorted(self.counts)
+
+    @cached_property
+    def characters(self) -> str:
+        """All that the training text had, sorted; the alphabet has only the frequent ones."""
+        return "".join(sorted(set("".join(self.words))))
+
+    @cached_property
+    def frequencies(self) -> tuple[Ints, np.ndarray]:
+        """The places of `words`, and their shares of the training text."""
+        return np.arange(len(self.words)), self._counts_in_order / self._counts_in_order.sum()
 
     @cached_property
     def lexicon_places(self) -> Ints:
@@ -92,11 +106,15 @@ class Vocabulary:
 
     @cached_property
     def prefix_counts(self) -> PrefixCounts:
-        return self.prefix_counts_for(np.array([[self.counts[word] for word in self.words]]))
+        return self.prefix_counts_for(self._counts_in_order[None])
 
     @cached_property
     def lexicon_affix_rows(self) -> Ints:
         return self.affix_rows(self.lexicon)
+
+    @cached_property
+    def _counts_in_order(self) -> Ints:
+        return np.array([self.counts[word] for word in self.words], np.int64)
 
     @cached_property
     def _folded_words(self) -> frozenset[str]:

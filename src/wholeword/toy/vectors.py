@@ -1,12 +1,11 @@
 """Read word vectors as GloVe, word2vec and fastText write them in text."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from wholeword.errors import WholewordError
-from wholeword.text.files import PathLike, read_chunks
+from wholeword.text.files import PathLike, read_lines
 from wholeword.text.tokens import is_token, is_word, normalise
 
 
@@ -21,7 +20,7 @@ def read_vectors(path: PathLike, limit: int, encoding: str | None = None) -> Vec
     """The first `limit` words of a file."""
     rows: dict[str, np.ndarray] = {}
     dimensions = skipped = 0
-    for number, line in enumerate(_lines(read_chunks(path, encoding)), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         fields = line.replace("\t", " ").split(" ")
         fields = [field for field in fields if field]  # not str.split(), which would also cut at a no-break space
         if not fields:
@@ -52,12 +51,3 @@ def _numbers(fields: list[str]) -> np.ndarray | None:
     except ValueError:
         return None
     return values if np.isfinite(values).all() else None
-
-
-def _lines(chunks: Iterable[str]) -> Iterator[str]:
-    held = ""
-    for chunk in chunks:
-        *lines, held = (held + chunk).replace("\r\n", "\n").split("\n")
-        for line in lines:
-            yield from line.split("\r")
-    yield from held.split("\r")

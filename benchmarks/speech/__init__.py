@@ -1,0 +1,1 @@
+"""Speech recognition: synthetic speech, a real acoustic model, and each language model in pyctcdecode."""

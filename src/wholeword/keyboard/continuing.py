@@ -1,0 +1,66 @@
+"""The probability of what comes next in a text that may stop inside a token: one character, or a given string."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wholeword.decoding.context import Context, Query
+from wholeword.decoding.dynamic import log_prefixes, rescored_for, true_log_probs
+from wholeword.decoding.state import State, advance
+from wholeword.network.network import Network
+from wholeword.text.prefixes import characters_after
+from wholeword.text.tokens import APOSTROPHES, can_grow, cut, is_token
+
+OTHER = ""  # stands for all the characters that are not listed
+
+ContextOf = Callable[[State], Context]
+
+
+def next_characters(network: Network, context_of: ContextOf, state: State, tokens: Sequence[str]) -> dict[str, float]:
+    """`tokens` are the text's last two, and `state` is the one before them.
+
+    A character either joins the last token, or ends it and begins another. After "haven'" it may also join both.
+    """
+    listed = dict.fromkeys(network.vocabulary.characters + network.vocabulary.alphabet.characters)
+    ways: list[tuple[float, Context, str, str]] = []  # the log weight of the finished tokens; the last; the prefix
+    log_weight = 0.0
+    if len(tokens) == 2 and not (tokens[1] in APOSTROPHES and is_token(tokens[0] + tokens[1] + "a")):
+        state, tokens = advance(network, state, tokens[:1]), tokens[1:]
+    for first, token in enumerate(tokens):
+        ways.append((log_weight, context := context_of(state), "", "".join(tokens[first:])))
+        log_weight += float(true_log_probs(network, [Query(context)], [[]], [token])[0])
+        state = advance(network, state, [token])
+    ways.append((log_weight, context_of(state), "".join(tokens), ""))
+    for _, context, _, prefix in ways:
+        listed |= dict.fromkeys(characters_after(context.recent.words, prefix))
+
+    log_weights = np.full(len(listed) + 1, -np.inf)
+    for log_weight, context, finished, prefix in ways:
+        found = log_prefixes(network, context, prefix, list(listed))
+        # The speller leaks a little to sequences that the cutter never makes, such as "the" and then "re".
+        is_cut_so = [_joins(tokens, prefix, c) if prefix else cut(finished + c)[-1] == c for c in listed]
+        log_weights = np.logaddexp(log_weights, np.where([*is_cut_so, True], log_weight + found, -np.inf))
+    probabilities = np.exp(log_weights - np.logaddexp.reduce(log_weights)).tolist()
+    return dict(sorted(zip([*listed, OTHER], probabilities, strict=True), key=lambda pair: -pair[1]))
+
+
+def log_prob(network: Network, context_of: ContextOf, state: State, prefix: str, continuation: str) -> float:
+    """Of the continuation as whole tokens, given the `prefix` that follows the state.
+
+    If it leaves the prefix as a token of its own, the end of that token is taken as given.
+    """
+    tokens, total = cut(prefix + continuation), 0.0
+    if tokens and tokens[0] == prefix:
+        state, tokens, prefix = advance(network, state, tokens[:1]), tokens[1:], ""
+    for token in tokens:
+        queries = [Query(context_of(state), prefix if token.startswith(prefix) else "")]
+        total += float(true_log_probs(network, queries, rescored_for(network, queries), [token])[0])
+        state, prefix = advance(network, state, [token]), ""
+    return min(total, 0.0)
+
+
+def _joins(tokens: Sequence[str], prefix: str, character: str) -> bool:
+    if len(tokens) == 2 and prefix == tokens[1] and can_grow(character):
+        return False  # the apostrophe would belong to the word before
+    grown = prefix + character
+    return len(cut(grown + "a" * (character in APOSTROPHES and can_grow(prefix)))) == 1

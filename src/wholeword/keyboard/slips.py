@@ -1,0 +1,82 @@
+"""What a typist may have meant: the starts of known words, one slip and any accents away from what was typed."""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+from wholeword.decoding.context import Context, Source
+from wholeword.text.forms import plain_letter
+from wholeword.text.prefixes import characters_after, has_prefix
+from wholeword.text.tokens import fold
+
+# The chance of each slip, at one place and with one letter.
+_SWAPPED = 0.005
+_MISSED = 0.005
+_EXTRA = 0.0005
+_WRONG = 0.0005
+_ACCENT = 0.2
+OTHER_FORM = 0.02  # another case or spacing
+
+_FEWEST_LETTERS = 2  # for a slip; one more for a slip in the first letter
+_MOST_MEANINGS = 6
+
+
+def meanings(
+    context: Context, trained: Source, characters: str, prefix: str, exact: Collection[str]
+) -> dict[str, float]:
+    """The likeliest prefixes that lie outside the `exact` ones, each with the chance that it was typed as `prefix`.
+
+    `trained` holds every training word, and `characters` their characters.
+    """
+    recent, typed, found = context.recent.words, prefix.removeprefix(" "), dict[str, float]()
+    spaces = {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
+    for words, own in ((trained.words, characters), (recent, "".join(sorted(set("".join(recent)))))):
+        for space, chance in spaces.items():
+            found |= {meant: chance * more for meant, more in near_prefixes(words, own, space, typed).items()}
+
+    def worth(meant: str) -> float:
+        return found[meant] * (context.known_total(meant) + math.exp(context.log_escape) * trained.total(meant))
+
+    others = (meant for meant in found if not meant.startswith(tuple(exact)))
+    return {meant: found[meant] for meant in sorted(others, key=worth, reverse=True)[:_MOST_MEANINGS]}
+
+
+def near_prefixes(words: Sequence[str], characters: str, space: str, typed: str) -> dict[str, float]:
+    """Walk down the sorted `words` along the typed letters, and branch off once."""
+    kin, found = _by_plain_letter(characters), dict[str, float]()
+
+    def walk(prefix: str, rest: str, chance: float, may_slip: bool) -> None:
+        if not rest:
+            found[prefix] = max(found.get(prefix, 0.0), chance)
+            return
+        for letter in kin.get(plain_letter(rest[0]), ""):
+            if has_prefix(words, prefix + letter):
+                walk(prefix + letter, rest[1:], chance * _chance(rest[0], letter), may_slip)
+        if not may_slip:
+            return
+        if len(rest) > 1:
+            walk(prefix, rest[1] + rest[0] + rest[2:], chance * _SWAPPED, False)
+        if prefix != space or len(typed) > _FEWEST_LETTERS:
+            walk(prefix, rest[1:], chance * _EXTRA, False)
+            for letter in characters_after(words, prefix):
+                if letter != " ":
+                    walk(prefix + letter, rest[1:], chance * _WRONG, False)
+                    walk(prefix + letter, rest, chance * _MISSED, False)
+
+    walk(space, typed, 1.0, len(typed) >= _FEWEST_LETTERS)
+    return found
+
+
+@lru_cache(maxsize=1 << 12)
+def _chance(typed: str, meant: str) -> float:
+    return (1.0 if fold(typed) == fold(meant) else _ACCENT) * (
+        1.0 if typed.isupper() == meant.isupper() else OTHER_FORM
+    )
+
+
+@lru_cache(maxsize=16)
+def _by_plain_letter(characters: str) -> dict[str, str]:
+    kin: dict[str, str] = {}
+    for character in characters:
+        kin[plain_letter(character)] = kin.get(plain_letter(character), "") + character
+    return kin

@@ -1,0 +1,33 @@
+"""Spell suggestions as the text before the cursor spells things."""
+
+import unicodedata
+from collections.abc import Callable
+
+import regex
+
+from wholeword.text.tokens import APOSTROPHES, split_typed
+
+_STYLE_REACH = 2000  # characters before the cursor that set the style of accents and apostrophes
+_DECOMPOSED = 4  # the most code points that one character may have been typed as
+_WORD_MARGIN = 8  # characters before a word that show where it begins
+_LAST_APOSTROPHE = regex.compile(rf"(?r)\p{{L}}([{APOSTROPHES}])(?=\p{{L}}|$)")
+
+
+def as_typed(text: str, word: str) -> str:
+    """The normalised `word` so far, as the raw `text` ends with it."""
+    return split_typed(text[-_DECOMPOSED * len(word) - _WORD_MARGIN :])[2] if word else ""
+
+
+def style_of(text: str, word: str) -> Callable[[str], str]:
+    """A function that respells the suggestions for the normalised `word`, at the end of the raw `text`."""
+    tail, typed = text[-_STYLE_REACH - _DECOMPOSED * len(word) :], as_typed(text, word)
+    apostrophe = _LAST_APOSTROPHE.search(tail)
+    is_decomposed = not unicodedata.is_normalized("NFC", tail) and unicodedata.is_normalized("NFD", typed)
+
+    def respell(suggestion: str) -> str:
+        start, rest = (typed, suggestion[len(word) :]) if suggestion.startswith(word) else ("", suggestion)
+        if apostrophe:
+            rest = regex.sub(f"[{APOSTROPHES}]", apostrophe[1], rest)
+        return start + (unicodedata.normalize("NFD", rest) if is_decomposed else rest)
+
+    return respell
