@@ -23,8 +23,10 @@ from wholeword.text.files import read_documents, read_text
 from wholeword.text.tokens import cut, normalise
 from wholeword.training.corpus import Corpus, load_corpus
 from wholeword.training.crf import CrfLoss
+from wholeword.training.optimiser import Arrays
 from wholeword.training.recipe import sized_for
-from wholeword.training.trainer import Arrays, Budget, Trainer
+from wholeword.training.stages import Budget
+from wholeword.training.trainer import Trainer
 
 _PASSAGES = 5
 _BLOCKS = 25  # kept for each result, so that two results can be compared by a paired bootstrap

@@ -18,9 +18,10 @@ from wholeword.training.batches import Batch, Passages, batches
 from wholeword.training.corpus import PARTS, Corpus, load_corpus
 from wholeword.training.optimiser import Optimiser
 from wholeword.training.recipe import Recipe, sized_for
+from wholeword.training.stages import Budget
 from wholeword.training.streams import Streams, WordTable
 from wholeword.training.torch_ops import TorchOps
-from wholeword.training.trainer import Budget, Trainer
+from wholeword.training.trainer import Trainer
 
 CPU = torch.device("cpu")
 VARIANTS = [

@@ -11,8 +11,9 @@ import numpy as np
 from wholeword.network.network import Network
 from wholeword.network.weights import layout
 from wholeword.settings import Settings
-from wholeword.text.alphabet import Alphabet
+from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet
 from wholeword.text.followers import MOST_ENTRIES, Followers
+from wholeword.text.tokens import MAX_LETTERS
 from wholeword.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
@@ -57,24 +58,31 @@ def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
     with ThreadPoolExecutor(1) as pool:  # the followers and the counts each take a fifth of a second
         unpacking = pool.submit(_decode_followers, tensors.pop(_FOLLOWERS)) if settings.has_followers else None
         vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version)
+        weights = _decode_weights(tensors)
+        shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
+        if shapes != {name: weight.shape for name, weight in weights.items() if np.isfinite(weight).all()}:
+            raise ValueError("the weights do not fit the settings")
         if settings.has("counts"):
             _ = vocabulary.prefix_counts
         followers = Followers(*unpacking.result(), vocabulary.is_rare) if unpacking else None
     if followers and followers.entries.astype(np.uint32).max() >= len(vocabulary.counts):
         raise ValueError("the followers do not fit the vocabulary")
+    return Network(settings, vocabulary, weights, followers)
+
+
+def _decode_weights(tensors: Tensors) -> Tensors:
     weights = {name: tensor.astype(np.float32) for name, tensor in tensors.items() if not name.endswith(_SCALES)}
     for name in weights:
         if tensors[name].dtype == np.int8:
             weights[name] *= tensors[name + _SCALES]
-    shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
-    if shapes != {name: weight.shape for name, weight in weights.items() if np.isfinite(weight).all()}:
-        raise ValueError("the weights do not fit the settings")
-    return Network(settings, vocabulary, weights, followers)
+    return weights
 
 
 def _decode_vocabulary(packed: np.ndarray, version: int) -> Vocabulary:
     text = packed.tobytes() if version == 1 else _expanded(packed, _MOST_VOCABULARY_EXPANSION * len(packed))
     words = json.loads(text.decode("utf-8", "surrogatepass"))
+    if max(map(len, words["counts"])) > 2 * MAX_LETTERS or SPACE + len(words["characters"]) > 2**SYMBOL_BITS:
+        raise ValueError("a word or the alphabet is too long")
     return Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
 
 

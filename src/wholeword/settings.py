@@ -1,5 +1,6 @@
 """What a model is made of. Checked once, and saved in the model file."""
 
+import operator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -40,6 +41,8 @@ class Settings:
         for part in self.without:
             check_choice("without", part, Part)
         check_range("beam", self.beam, 1, MAX_BEAM)
+        for name, low, high in (("shortlist", 0, MAX_BEAM), ("window", 1, 1 << 13), ("memory", 0, 1 << 20)):
+            check_range(name, operator.index(getattr(self, name)), low, high)
         if self.without and self.method != "full":
             raise WholewordError(f"method {self.method} has no parts to remove; use --without with method full")
         if self.normaliser == "beam" and self.method != "crf":

@@ -1,21 +1,30 @@
 """The model file: one safetensors file, with its settings as JSON metadata. Loading it runs no code."""
 
 import json
-import os
 import tempfile
 import zlib
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+from wholeword.atomic import write_atomically
 from wholeword.errors import WholewordError
-from wholeword.file_format import FORMAT_VERSION, decode, encode
+from wholeword.file_format import FORMAT_VERSION, Tensors, decode, encode
 from wholeword.network.network import Network
 
 _METADATA_KEY = "wholeword"
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    SafetensorError,
+    zlib.error,
+)
 
 Record = dict[str, Any]  # how the model was trained
 
@@ -34,28 +43,26 @@ def save(path: Path, network: Network, record: Record, eight_bit: bool = False) 
     check_writable(path)
     settings, tensors = encode(network, eight_bit)
     metadata = {"format_version": FORMAT_VERSION, "settings": settings, "training": record}
-    data = safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata)})
-
-    target = path.resolve()
-    draft = target.with_name(f".{uuid4().hex}.part")
+    metadata["checksum"] = _checksum(metadata, tensors)
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata)}))
     except OSError as error:
         raise WholewordError(f"cannot write {path}: {error.strerror}; choose another output path") from error
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def is_unfinished(path: Path) -> bool:
+    """Whether this is a model that training left early."""
+    try:
+        return bool(load(path)[1].get("unfinished"))
+    except WholewordError:
+        return False
 
 
 def load(path: Path) -> tuple[Network, Record, int]:
     """The last is the file's format version."""
     try:
-        path.open("rb").close()
+        if not path.is_fifo():  # which would wait for a writer
+            path.open("rb").close()
     except OSError as error:
         raise WholewordError(f"cannot read {path}: {error.strerror}; give a file made by 'wholeword train'") from error
     text = _metadata(path)
@@ -65,14 +72,20 @@ def load(path: Path) -> tuple[Network, Record, int]:
         metadata = json.loads(text)
         version = metadata["format_version"]
         if version <= FORMAT_VERSION:
-            return (
-                decode(version, metadata["settings"], safetensors.numpy.load_file(path)),
-                dict(metadata["training"]),
-                version,
-            )
-    except (ValueError, LookupError, TypeError, AttributeError, SafetensorError, zlib.error) as error:
+            tensors = safetensors.numpy.load_file(path)
+            if "checksum" in metadata and metadata.pop("checksum") != _checksum(metadata, tensors):
+                raise ValueError("the checksum differs")
+            return decode(version, metadata["settings"], tensors), dict(metadata["training"]), version
+    except _DAMAGE as error:
         raise WholewordError(f"{path} is damaged; copy it again, or train a new model") from error
     raise WholewordError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade wholeword")
+
+
+def _checksum(metadata: dict[str, Any], tensors: Tensors) -> int:
+    checksum = zlib.crc32(json.dumps(metadata, sort_keys=True).encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].tobytes(), zlib.crc32(f"{name} {tensors[name].dtype}".encode(), checksum))
+    return checksum
 
 
 def _metadata(path: Path) -> str | None:

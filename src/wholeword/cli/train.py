@@ -1,18 +1,23 @@
 """`wholeword train`"""
 
 import os
+import signal
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import wholeword
 from wholeword.cli.common import encoding_option, one_of, output_option
+from wholeword.cli.interrupts import Interrupts
 from wholeword.cli.progress_bar import watch_training
 from wholeword.errors import WholewordError, check_can_train
 from wholeword.settings import Method, Normaliser, Part, Scorer, Settings
+
+if TYPE_CHECKING:
+    from wholeword.model import Model
 
 
 @click.command()
@@ -23,6 +28,8 @@ from wholeword.settings import Method, Normaliser, Part, Scorer, Settings
 @click.option("--epochs", type=int, help="Make exactly this many passes, with no time limit.")
 @click.option("--seed", default=0, help="Seed for the starting weights and the order of the text.")
 @click.option("--device", help="cpu, cuda, ... By default a GPU if there is one.")
+@click.option("--from", "start_from", metavar="MODEL", help="Adapt this model to the text.")
+@click.option("--resume", is_flag=True, help="Go on from where the same command was stopped.")
 @click.option(
     "--method",
     type=one_of(Method),
@@ -34,7 +41,7 @@ from wholeword.settings import Method, Normaliser, Part, Scorer, Settings
 @click.option("--beam", default=Settings.beam, help="Width of the beam search.")
 @click.option("--normaliser", type=one_of(Normaliser), default="tail", help="With the tail, probabilities are exact.")
 @encoding_option
-def train(text: tuple[str, ...], output: str, **options: Any) -> None:
+def train(text: tuple[str, ...], output: str, **options: Any) -> int:
     """Train a model on your text.
 
     TEXT is files and folders. Without it, or with -, the text comes from standard input.
@@ -50,15 +57,39 @@ def train(text: tuple[str, ...], output: str, **options: Any) -> None:
         raise WholewordError("there is no text to train on; name files or folders, or pipe text in")
     if is_first:
         check_writable(Path(output))
-    with watch_training() if is_first else nullcontext() as report:
-        model = wholeword.train(text or ["-"], distributed=distributed, progress=report, **options)
-    if not is_first:
-        return
-    model.save(output)
-    facts = model.info()
+    options |= {"distributed": distributed, "checkpoint": Path(f"{output}.checkpoint")}
+    with Interrupts() as interrupts:
+        try:
+            with watch_training() if is_first else nullcontext() as report:
+                model = wholeword.train(text or ["-"], progress=report, stop=interrupts.should_stop, **options)
+        except KeyboardInterrupt:
+            print("stopped before the first step, so nothing was written; run the command again", file=sys.stderr)
+            return 128 + (interrupts.received or signal.SIGINT)
+        if is_first:
+            _save(model, Path(output), options["checkpoint"])
+    return {None: 0, "diverged": 1, "stopped": 128 + (interrupts.received or signal.SIGINT)}[model.info()["unfinished"]]
+
+
+def _save(model: "Model", output: Path, checkpoint: Path) -> None:
+    from wholeword.storage import is_unfinished
+    from wholeword.training import checkpoints
+
+    facts, aside = model.info(), output.with_stem(output.stem + ".unfinished")
+    target = aside if facts["unfinished"] and output.exists() and output.stat().st_size else output
+    try:
+        model.save(target)
+    except WholewordError as error:
+        if not checkpoint.exists():
+            raise
+        raise WholewordError(f"{str(error).rpartition(';')[0]}; mend that, and run again with --resume") from error
+    if not facts["unfinished"]:
+        checkpoints.remove(checkpoint)
+        if is_unfinished(aside):
+            aside.unlink()
     bits = facts["valid_bits_per_char"]
     quality = "" if bits is None else f", validation {bits:.3f} bits/char"
     print(
-        f"wrote {output}: {facts['epochs']:g} epochs of {facts['training_tokens']:,} tokens{quality}",
-        file=sys.stderr,
+        f"wrote {target}: {facts['epochs']:g} epochs of {facts['training_tokens']:,} tokens{quality}", file=sys.stderr
     )
+    if facts["unfinished"] == "stopped":
+        print("that model is usable but unfinished; to go on, run the same command with --resume", file=sys.stderr)

@@ -43,6 +43,18 @@ class Followers:
         kept = self.counts[view] > 0
         return Followers(self.entries[kept], self.counts[view, kept][None], self.is_rare)
 
+    def plus(self, weight: int, older: "Followers", rows: Ints) -> "Followers":
+        """These times a weight, and in every view an older table whose words have now the given rows."""
+        renamed = older.entries & ~_WORD_MASK | rows[older.entries.astype(np.uint32)].astype(np.uint64)
+        entries = np.union1d(self.entries, renamed)
+        counts = np.zeros((len(self.counts), len(entries)), np.int32)
+        own = entries.searchsorted(self.entries)
+        counts[:, own] = weight * self.counts.astype(np.int32)
+        counts[:, entries.searchsorted(renamed)] += older.counts
+        worth = counts.max(0)
+        kept = np.sort(np.argsort(-worth, kind="stable")[: sum(MOST_ENTRIES)])
+        return Followers(entries[kept], counts[:, kept].clip(max=2**16 - 1).astype(np.uint16, order="C"), self.is_rare)
+
     def totals(self, phrases: Hashes, views: Ints) -> NDArray[np.float32]:
         """[n, POOLS]: the size of each pool, for `phrases` [n, PHRASES]."""
         slots, totals = self._pool_totals

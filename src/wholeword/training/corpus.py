@@ -1,6 +1,7 @@
 """The training text as token numbers in a memory-mapped file, with its validation text set aside."""
 
 import tempfile
+import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -34,6 +35,14 @@ class Corpus:
     def counts(self, with_held_out: bool = False) -> dict[str, int]:
         return dict(zip(self.words, self._part_counts[: PARTS + with_held_out].sum(0).tolist(), strict=True))
 
+    def checksums(self) -> dict[str, int]:
+        text = zlib.crc32(self.held_out.data, zlib.crc32(self.ids.data, zlib.crc32(ascii(self.words).encode())))
+        # Held-out passages are part of the training text.
+        return {
+            "training text": text,
+            "validation text": zlib.crc32(ascii(self.valid * (not len(self.held_out))).encode()),
+        }
+
     def parts(self) -> list[np.ndarray]:
         """The PARTS of the training text, then the held-out text."""
         return [*np.split(self.ids, -(-np.arange(1, PARTS) * len(self.ids) // PARTS)), self.held_out]
@@ -55,8 +64,11 @@ class Corpus:
         return counts
 
 
-def load_corpus(documents: Iterable[Document], valid_documents: Iterable[Document] | None = None) -> Corpus:
-    words, ids = _number(documents, "training")
+def load_corpus(
+    documents: Iterable[Document], valid_documents: Iterable[Document] | None = None, more_words: Iterable[str] = ()
+) -> Corpus:
+    """`more_words` get numbers too, though the text may lack them."""
+    words, ids = _number(documents, "training", more_words)
     if valid_documents is not None:
         valid_words, valid_ids = _number(valid_documents, "validation")
         spans = _passages(valid_words, valid_ids, _VALID_TOKENS)
@@ -82,7 +94,7 @@ def next_line_start(words: list[str], ids: np.ndarray, position: int, reach: int
     return position
 
 
-def _number(documents: Iterable[Document], role: str) -> tuple[list[str], np.ndarray]:
+def _number(documents: Iterable[Document], role: str, more_words: Iterable[str] = ()) -> tuple[list[str], np.ndarray]:
     numbers: dict[str, int] = {}
     tokens = _tokens(documents)
     try:
@@ -97,6 +109,8 @@ def _number(documents: Iterable[Document], role: str) -> tuple[list[str], np.nda
         raise WholewordError(
             f"cannot keep the {role} text in a temporary file: {error.strerror}; set TMPDIR"
         ) from error
+    for word in more_words:
+        numbers.setdefault(word, len(numbers))
     words = sorted(numbers)
     places = np.argsort([numbers[word] for word in words])
     for part in _blocks(ids):

@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +14,10 @@ from wholeword.training.torch_ops import TorchOps
 from wholeword.training.whitening import BETAS, WhitenedAdam
 
 _WARM_UP = 0.02
+_LARGEST_WEIGHT = float(np.finfo(np.float16).max)  # that a model file holds
 
+Arrays = dict[str, np.ndarray]
+Snapshot = dict[str, Any]  # JSON values and arrays
 Gradients = dict[str, Array]
 Job = Callable[[], None]
 JobMap = Callable[[Callable[[Job], None], list[Job]], Iterable[None]]
@@ -33,6 +37,10 @@ def clipped(found: Mapping[str, Array | None]) -> Gradients:
     return {name: (grad / norm if norm > 1 else grad).contiguous() for name, grad in gradients.items()}
 
 
+def are_sound(weights: Arrays) -> bool:
+    return all(np.abs(weight).max() <= _LARGEST_WEIGHT for weight in weights.values())
+
+
 def _by_output(name: str, matrix: Array) -> Array:
     """A view as [outputs, inputs]. Only the reader's LSTM is stored that way, for torch's sake."""
     return matrix if name.startswith("reader.") else matrix.T
@@ -42,7 +50,7 @@ class Optimiser:
     def __init__(
         self,
         ops: TorchOps,
-        weights: dict[str, np.ndarray],
+        weights: Arrays,
         trained: Collection[str],
         rate: float,
         decay: float,
@@ -81,12 +89,38 @@ class Optimiser:
         jobs += [partial(self._step_whitened, name, gradients, factor) for name in self._whitened]
         list(run(operator.call, jobs))
 
-    def current(self) -> dict[str, np.ndarray]:
+    def current(self) -> Arrays:
         """On the CPU these are views, which the next step changes."""
         return {name: self.ops.numpy(weight) for name, weight in self.weights.items()}
 
-    def averaged(self) -> dict[str, np.ndarray]:
+    def averaged(self) -> Arrays:
         return {name: self.ops.numpy(weight).copy() for name, weight in self._average.items()}
+
+    def snapshot(self) -> Snapshot:
+        def arrays(tensors: Mapping[str, Array]) -> Arrays:
+            return {name: self.ops.numpy(tensor) for name, tensor in tensors.items()}
+
+        return {
+            "steps": self.steps,
+            "weights": self.current(),
+            "average": arrays(self._average),
+            "adam": {number: arrays(state) for number, state in self._adam.state_dict()["state"].items()},
+            "whitened": {name: [adam.steps, arrays(adam.moments())] for name, (adam, _) in self._whitened.items()},
+        }
+
+    def restore(self, saved: Snapshot) -> None:
+        def load(tensors: Mapping[str, Array], arrays: Arrays) -> None:
+            for name, tensor in tensors.items():
+                tensor.detach().copy_(self.ops.array(arrays[name]))
+
+        self.steps = saved["steps"]
+        load(self.weights, saved["weights"])
+        load(self._average, saved["average"])
+        states = {int(n): {k: torch.tensor(v) for k, v in state.items()} for n, state in saved["adam"].items()}
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": states})
+        for name, (adam, _) in self._whitened.items():
+            adam.steps, moments = saved["whitened"][name]
+            load(adam.moments(), moments)
 
     def _step_plain(self, gradients: Sequence[Gradients], factor: float) -> None:
         for name, weight in self._plain.items():

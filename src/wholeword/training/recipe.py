@@ -9,6 +9,7 @@ _DENSE_MATRICES = (
     *("lexicon.query", "recent.query", "recent.state_key", "recent.word_key", "mixer.facts", "mixer.output"),
 )
 _TOKENS_PER_STREAM = 8000
+_ADAPTING_RATE = 0.1
 _GPU_STREAMS = 128  # in each lane, whose memory has places for no more than 227
 
 
@@ -49,6 +50,11 @@ class Recipe:
         streams = min(16, self.lanes * self.streams // processes)
         changes = replace(self, lanes=processes, streams=streams, crf_streams=streams, dropouts=(0.1,))
         return replace(changes, rate=7e-3, whitened_rate=0.0, context_boost=1.0)
+
+    def for_adapting(self) -> "Recipe":
+        """Small steps, which keep what the model knew."""
+        slower = replace(self, rate=self.rate * _ADAPTING_RATE, whitened_rate=self.whitened_rate * _ADAPTING_RATE)
+        return replace(slower, crf_rate=self.crf_rate * _ADAPTING_RATE, decay=0.0)
 
     def dropout(self, epoch: float) -> float:
         return self.dropouts[min(int(epoch), len(self.dropouts) - 1)]

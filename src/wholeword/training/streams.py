@@ -7,7 +7,7 @@ import numpy as np
 from wholeword.decoding.reading import Reading, mixed_log_probs, network_log_probs
 from wholeword.network.mixer import Precedents
 from wholeword.network.network import Network
-from wholeword.network.ops import Array
+from wholeword.network.ops import Array, Ops
 from wholeword.text.alphabet import Ints
 from wholeword.text.memory import Memory, Standpoints
 from wholeword.text.phrases import LONGEST, hash_phrases, hash_tokens
@@ -62,6 +62,15 @@ class Streams:
             self._memory = Memory.of(
                 vocabulary.alphabet, tokens, table.hashes[ids], vocabulary.is_rare[ids], self._phrases
             )
+
+    def carried(self) -> dict[str, np.ndarray]:
+        """What passes from one batch to the next."""
+        tensors = {"hidden": self._hidden, "cell": self._cell, "keys": self._keys}
+        return {name: tensor.cpu().numpy() for name, tensor in tensors.items()} | {"recent": self._recent_ids}
+
+    def restore(self, ops: Ops, carried: dict[str, np.ndarray]) -> None:
+        self._hidden, self._cell, self._keys = (ops.array(carried[name]) for name in ("hidden", "cell", "keys"))
+        self._recent_ids = carried["recent"]
 
     def read(self, network: Network, batch: Batch) -> Lesson:
         ops, reader, table = network.ops, network.reader, self._table

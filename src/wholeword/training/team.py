@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
@@ -31,7 +30,11 @@ class Team:
         """The largest of the processes' values. Whatever steers training passes through here, so that all agree."""
         return value
 
-    def check_same(self, facts: object, ids: np.ndarray) -> None:
+    def gather(self, data: bytes) -> list[bytes]:
+        """Every process's data, by rank."""
+        return [data]
+
+    def check_same(self, facts: object) -> None:
         """Refuse to go on unless every process has the same of these."""
 
 
@@ -72,8 +75,15 @@ class _DistributedTeam(Team):
         distributed.all_reduce(shared, distributed.ReduceOp.MAX)
         return float(shared)
 
-    def check_same(self, facts: object, ids: np.ndarray) -> None:
-        checksum = zlib.crc32(ids.data, zlib.crc32(repr(facts).encode()))
+    def gather(self, data: bytes) -> list[bytes]:
+        padded = (len(data).to_bytes(8) + data).ljust(8 + int(self.most(len(data))))
+        own = torch.frombuffer(bytearray(padded), dtype=torch.uint8).to(self._device)
+        every = [torch.empty_like(own) for _ in range(self.size)]
+        distributed.all_gather(every, own)
+        return [(sent := part.cpu().numpy().tobytes())[8 : 8 + int.from_bytes(sent[:8])] for part in every]
+
+    def check_same(self, facts: object) -> None:
+        checksum = zlib.crc32(repr(facts).encode())
         if self.most(checksum) != -self.most(-checksum):
             raise WholewordError("the processes have different text or options; give each the same files and command")
 

@@ -3,45 +3,39 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
 import torch
 
+from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.ops import NUMPY, Array
-from wholeword.network.weights import draw, layout
 from wholeword.progress import Progress, Report
 from wholeword.scoring import token_bits
 from wholeword.settings import Settings
-from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.batches import batches
+from wholeword.training.checkpoints import Checkpoints
 from wholeword.training.corpus import Corpus
 from wholeword.training.crf import CrfLoss
 from wholeword.training.lanes import Lane, threads_for
-from wholeword.training.optimiser import Gradients, Optimiser
+from wholeword.training.optimiser import Arrays, Gradients, Optimiser, Snapshot, are_sound
+from wholeword.training.origins import Scratch
 from wholeword.training.recipe import Recipe
+from wholeword.training.stages import Budget, Stage
 from wholeword.training.streams import WordTable
 from wholeword.training.team import Team
 from wholeword.training.torch_ops import TorchOps
 from wholeword.training.views import VALIDATION_VIEW, WHOLE_VIEW, followers_by_view
 
-Arrays = dict[str, np.ndarray]
-
 _FIRST_CHECK = 0.05  # of the first stage; checks are also at least this far apart
 _CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to show progress
 _PATIENCE = 2  # checks without a gain before training stops
+_MOST_FAILED_STEPS = 10
 _FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
 _CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
-
-
-@dataclass(frozen=True)
-class Budget:
-    """A stage ends at `deadline` or after `steps`, whichever comes first."""
-
-    deadline: float = math.inf
-    steps: float = math.inf
+_CARRIED = ("steps", "tokens", "valid_bits", "_best", "_began", "_deadline")  # from a checkpoint
 
 
 class Trainer:
@@ -55,89 +49,103 @@ class Trainer:
         report: Report | None = None,
         clock: Callable[[], float] = time.monotonic,
         team: Team | None = None,
+        origin: Scratch | None = None,
+        checkpoints: Checkpoints | None = None,
+        stop: Callable[[], bool] | None = None,
     ) -> None:
-        self.team = team or Team()
+        self.team, self.origin = team or Team(), origin or Scratch()
         self.corpus, self.settings, self.recipe = corpus, settings, recipe
         self.seed, self.device, self.report, self.clock = seed, device, report, clock
-        lexicon_size = recipe.lexicon_size if settings.has("lexicon") else 0
-        self.vocabulary = Vocabulary.build(corpus.counts(), lexicon_size, recipe.affix_count)
-        self.counts = None
-        if settings.has("counts"):
-            self.counts = self.vocabulary.prefix_counts_for(corpus.counts_without_each_part())
+        self.vocabulary = self.origin.vocabulary(corpus, settings, recipe)
         self.table = WordTable(self.vocabulary)
-        self.followers = (
-            followers_by_view(corpus, self.vocabulary, self.table.folded) if settings.has_followers else None
-        )
+        self.counts = self.followers = None
+        if settings.has("counts"):
+            views = self.origin.counts(corpus, corpus.counts_without_each_part())
+            self.counts = self.vocabulary.prefix_counts_for(views)
+        if settings.has_followers:
+            own = followers_by_view(corpus, self.vocabulary, self.table.folded)
+            self.followers = self.origin.followers(self.vocabulary, own)
         self.lanes = self._lanes_for(recipe)
         self.batch_size = recipe.batch_size
         self.steps = self.tokens = 0
         self.valid_bits: float | None = None  # of the base weights, per character
-        self._deadline = math.inf
-        self._check_seconds = 0.0
+        self.unfinished: str | None = None  # why: "stopped" or "diverged"
+        self._checkpoints, self._stop = checkpoints, stop
+        self._best: Arrays = {}
+        self._saved: Snapshot = {}
+        self._began, self._deadline = 0.0, math.inf
 
     @property
     def epochs(self) -> float:
         return self.tokens / len(self.corpus.ids)
 
-    def run(self, deadline: float | None = None, epochs: float | None = None) -> Network:
-        """Train until a time on the clock, or for exactly some epochs."""
+    def run(self, deadline: float | None = None, epochs: float | None = None, saved: Snapshot | None = None) -> Network:
+        """Train until a time on the clock, or for exactly some epochs; from the start, or from a checkpoint."""
         share = self.recipe.crf_share if self.settings.has("crf") else 0.0
-        began = self.clock()
-        if deadline is None:
-            assert epochs is not None
+        self._began, self._deadline = self.clock(), math.inf if deadline is None else deadline
+        if saved:
+            self._resume(saved)
+        if epochs is None:
+            steps = max(_FEWEST_STEPS, math.ceil(self.recipe.max_epochs * len(self.corpus.ids) / self.batch_size))
+            budget = Budget(self._deadline - share * (self._deadline - self._began), steps)
+        else:
             tokens = epochs * len(self.corpus.ids)
             crf_tokens = tokens * share / (1 if self.recipe.crf_trains_network else _CRF_STEP_COST)
-            steps = math.ceil((tokens - crf_tokens * self.recipe.crf_trains_network) / self.batch_size)
-            crf_steps = math.ceil(crf_tokens / self.recipe.for_crf(self.team.size).batch_size)
-            weights = self.fit_base(Budget(steps=steps), stop_early=False)
-            crf_budget = Budget(steps=crf_steps)
-        else:
-            self._deadline = deadline
-            steps = max(_FEWEST_STEPS, math.ceil(self.recipe.max_epochs * len(self.corpus.ids) / self.batch_size))
-            weights = self.fit_base(Budget(deadline - share * (deadline - began), steps), stop_early=True)
-            now = self.clock()
-            crf_budget = Budget(min(deadline, now + (now - began) * share / (1 - share)))
-        if share:
-            weights = self.fit_crf(weights, crf_budget)
+            budget = Budget(steps=math.ceil((tokens - crf_tokens * self.recipe.crf_trains_network) / self.batch_size))
+
+        is_past_base = saved and saved["stage"]["name"] == "crf"
+        weights = self._best if is_past_base else self.fit_base(budget, stop_early=epochs is None)
+        if share and not self.unfinished:
+            if epochs is None:
+                now = self.clock()
+                budget = Budget(min(self._deadline, now + (now - self._began) * share / (1 - share)))
+            else:
+                budget = Budget(steps=math.ceil(crf_tokens / self.recipe.for_crf(self.team.size).batch_size))
+            weights = self.fit_crf(weights, budget)
         return self.finished(weights)
 
     def fit_base(self, budget: Budget, stop_early: bool) -> Arrays:
         """The best averaged weights that validation saw."""
         recipe = self.recipe
-        best = draw(layout(self.settings, self.vocabulary), self.seed)
-        best["speller.context"] *= recipe.context_boost
-        trained = [name for name in best if not name.startswith("crf.")]
+        start = self.origin.weights(self.settings, self.vocabulary, recipe, self.seed)
+        trained = [name for name in start if not name.startswith("crf.")]
         optimiser = Optimiser(
-            TorchOps(self.device), best, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.whitened()
+            TorchOps(self.device), start, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.whitened()
         )
-        checked = checked_steps = stale = 0.0
-        checked_time, gradients = self.clock(), self.team.learner(optimiser)
+        stage = self._enter("words", budget, optimiser, self.lanes)
+        gradients = self.team.learner(optimiser)
 
         def learn(lane: Lane) -> Gradients:
             network = self._network(optimiser, TorchOps(self.device, recipe.dropout(self.epochs), lane.rng))
             return gradients(lambda: -lane.read(network).log_probs(network, recipe.alone_weight).mean())
 
         with threads_for(len(self.lanes)) as pool:
-            for progress in self._schedule(budget, "words", self.batch_size):
-                optimiser.step(list(pool.map(learn, self.lanes)), progress, pool.map)
-                epoch_passed = (self.steps - checked_steps) * self.batch_size >= len(self.corpus.ids)
-                time_to_spare = stop_early and (self.clock() - checked_time) * _CHECK_TIME_SHARE > self._check_seconds
-                is_due = checked + _FIRST_CHECK <= progress < 1 - _FIRST_CHECK
-                if is_due and self.team.most(epoch_passed or time_to_spare):
-                    weights = optimiser.averaged()
-                    best, stale = (weights, 0) if self._validate(weights) else (best, stale + 1)
-                    checked, checked_steps, checked_time = progress, self.steps, self.clock()
-                    if stop_early and stale >= _PATIENCE:
-                        return best
-        weights = optimiser.averaged()
-        return weights if self._validate(weights) else best
+            for progress in self._schedule(stage, self.batch_size, optimiser, self.lanes):
+                found = list(pool.map(learn, self.lanes))
+                optimiser.step(found, progress, pool.map)
+                stage.failed_steps = 0 if any(found) else stage.failed_steps + 1
+                if stage.failed_steps >= _MOST_FAILED_STEPS:
+                    break
+                if self._is_check_due(stage, stop_early):
+                    self._check(stage, optimiser.averaged())
+                    if stop_early and stage.stale_checks >= _PATIENCE:
+                        return self._best
+        if stage.failed_steps >= min(_MOST_FAILED_STEPS, max(stage.steps, 1)) or not are_sound(optimiser.current()):
+            self.unfinished = "diverged"
+        if stage.failed_steps < stage.steps:
+            self._check(stage, optimiser.averaged())
+        if not self._best:
+            raise WholewordError("the loss stopped being finite before there was a model to keep; try another seed")
+        return self._best
 
     def fit_crf(self, weights: Arrays, budget: Budget, loss_type: type[CrfLoss] = CrfLoss) -> Arrays:
         recipe = self.recipe.for_crf(self.team.size)
         lanes = self.lanes if recipe == self.recipe else self._lanes_for(recipe)
-        dropout = recipe.dropout(self.epochs) if recipe.crf_trains_network else 0.0
         trained = [name for name in weights if recipe.crf_trains_network or name.startswith("crf.")]
         optimiser = Optimiser(TorchOps(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
+        stage = self._enter("crf", budget, optimiser, lanes)
+        epochs_before = (self.tokens - stage.steps * recipe.batch_size) / len(self.corpus.ids)
+        dropout = recipe.dropout(epochs_before) if recipe.crf_trains_network else 0.0
         gradients = self.team.learner(optimiser)
 
         def loss_of(lane: Lane) -> Array | None:
@@ -149,17 +157,22 @@ class Trainer:
             return loss if loss is not None and loss.requires_grad else None
 
         with threads_for(len(lanes)) as pool:
-            for progress in self._schedule(budget, "crf", recipe.batch_size):
+            for progress in self._schedule(stage, recipe.batch_size, optimiser, lanes):
                 losses = [partial(loss_of, lane) for lane in lanes]
                 optimiser.step(list(pool.map(gradients, losses)), progress)
+                if not are_sound(optimiser.current()):
+                    self.unfinished = "diverged"
+                    return weights
         return optimiser.averaged()
 
     def finished(self, weights: Arrays) -> Network:
         """The network for use. The held-out text rejoins the counts, so that none of the text is lost."""
-        vocabulary = replace(self.vocabulary, counts=self.corpus.counts(with_held_out=True))
+        own = np.array(list(self.corpus.counts(with_held_out=True).values()))
+        counts = dict(zip(self.corpus.words, self.origin.counts(self.corpus, own).tolist(), strict=True))
         # The file holds half precision. Rounding now makes the model equal to its file.
         weights = {name: weight.astype(np.float16).astype(np.float32) for name, weight in weights.items()}
-        return Network(self.settings, vocabulary, weights, self.followers and self.followers.view(WHOLE_VIEW))
+        followers = self.followers and self.followers.view(WHOLE_VIEW)
+        return Network(self.settings, replace(self.vocabulary, counts=counts), weights, followers)
 
     def _lanes_for(self, recipe: Recipe) -> list[Lane]:
         memory = self.settings.memory if self.settings.has_memory else 0
@@ -175,39 +188,71 @@ class Trainer:
     def _network(self, optimiser: Optimiser, ops: TorchOps) -> Network:
         return Network(self.settings, self.vocabulary, optimiser.weights, self.followers, ops, self.counts)
 
-    def _schedule(self, budget: Budget, stage: str, batch_size: int) -> Iterator[float]:
-        """Yields the stage's progress, from 0 towards 1, once for each step; and at least once."""
-        began, steps, progress = self.clock(), 0, 0.0
-        while progress < 1:
-            yield progress
-            steps += 1
+    def _resume(self, saved: Snapshot) -> None:
+        """The clock is set back to the checkpoint's time, so that every deadline still holds."""
+        self._saved, clock = saved, self.clock
+        for name in _CARRIED:
+            setattr(self, name, saved[name])
+        gap = clock() - saved["time"]
+        self.clock = lambda: clock() - gap
+
+    def _enter(self, name: str, budget: Budget, optimiser: Optimiser, lanes: list[Lane]) -> Stage:
+        saved, self._saved = self._saved, {}
+        if not saved:
+            return Stage(name, budget.deadline, budget.steps, began=(now := self.clock()), checked_time=now)
+        optimiser.restore(saved["optimiser"])
+        for lane, snapshot in zip(lanes, saved["lanes"], strict=True):
+            lane.restore(snapshot)
+        return Stage(**saved["stage"])
+
+    def _schedule(self, stage: Stage, batch_size: int, optimiser: Optimiser, lanes: list[Lane]) -> Iterator[float]:
+        """Yields the stage's progress once for each step. Between steps it reports, checkpoints and may stop."""
+        while stage.progress < 1 and not self.unfinished:
+            yield stage.progress
+            stage.steps += 1
             self.steps += 1
             self.tokens += batch_size
             now = self.clock()
-            seconds = budget.deadline - began - (self._check_seconds if stage == "words" else 0)
-            progress = self.team.most(max(steps / max(budget.steps, 1), (now - began) / max(seconds, 1e-9)))
-            if self.report:
-                left = (now - began) * (1 / min(max(progress, 1e-9), 1) - 1)
-                if stage == "words" and self.settings.has("crf"):
-                    left += (now - began + left) * self.recipe.crf_share / (1 - self.recipe.crf_share)
-                left = max(0.0, min(left, self._deadline - now))
-                self.report(Progress(stage, left, self.tokens, self.valid_bits))
+            stage.progress = self.team.most(stage.progress_at(now))
+            self._report(stage, now)
+            if self._stop and self.team.most(self._stop()):
+                self.unfinished = "stopped"
+            if self._checkpoints and (self.unfinished or self._checkpoints.is_due()) and are_sound(optimiser.current()):
+                parts = {"optimiser": optimiser.snapshot(), "lanes": [lane.snapshot() for lane in lanes]}
+                carried = {name: getattr(self, name) for name in _CARRIED}
+                self._checkpoints.write(parts | carried | {"stage": asdict(stage), "time": now})
 
-    def _validate(self, weights: Arrays) -> bool:
-        """Whether these are the best weights so far. With no validation text, the latest always are."""
-        if not self.corpus.valid:
-            return True
-        settings = self.settings if self.settings.method == "full" else _as_baseline(self.settings)
+    def _report(self, stage: Stage, now: float) -> None:
+        if self.report:
+            spent, share = now - stage.began, self.recipe.crf_share
+            left = spent * (1 / min(max(stage.progress, 1e-9), 1) - 1)
+            if stage.name == "words" and self.settings.has("crf"):
+                left += (spent + left) * share / (1 - share)
+            self.report(Progress(stage.name, max(0.0, min(left, self._deadline - now)), self.tokens, self.valid_bits))
+
+    def _is_check_due(self, stage: Stage, is_timed: bool) -> bool:
+        epoch_passed = (stage.steps - stage.checked_steps) * self.batch_size >= len(self.corpus.ids)
+        time_to_spare = is_timed and (self.clock() - stage.checked_time) * _CHECK_TIME_SHARE > stage.check_seconds
+        is_far_enough = stage.checked_progress + _FIRST_CHECK <= stage.progress < 1 - _FIRST_CHECK
+        return is_far_enough and bool(self.team.most(epoch_passed or time_to_spare))
+
+    def _check(self, stage: Stage, weights: Arrays) -> None:
+        """Keep these weights if they are the best so far. With no validation text, any sound ones are."""
+        began, is_best = self.clock(), are_sound(weights)
+        if is_best and self.corpus.valid:
+            bits = self.team.most(self._valid_bits_of(weights))
+            if is_best := bits < (math.inf if self.valid_bits is None else self.valid_bits):
+                self.valid_bits = bits
+        self._best, stage.stale_checks = (
+            (weights, 0) if is_best else (self._best, stage.stale_checks + bool(self._best))
+        )
+        stage.checked_progress, stage.checked_steps, stage.checked_time = stage.progress, stage.steps, self.clock()
+        stage.check_seconds = stage.checked_time - began
+
+    def _valid_bits_of(self, weights: Arrays) -> float:
+        settings = self.settings
+        if settings.method != "full":
+            settings = replace(settings, method="baseline", scorer="hidden", normaliser="tail")
         network = Network(settings, self.vocabulary, weights, self.followers and self.followers.view(VALIDATION_VIEW))
-        began = self.clock()
         bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
-        bits = self.team.most(bits / sum(len(token) for passage in self.corpus.valid for token in passage))
-        self._check_seconds = self.clock() - began
-        if self.valid_bits is not None and not bits < self.valid_bits:
-            return False
-        self.valid_bits = bits
-        return True
-
-
-def _as_baseline(settings: Settings) -> Settings:
-    return replace(settings, method="baseline", scorer="hidden", normaliser="tail")
+        return bits / sum(len(token) for passage in self.corpus.valid for token in passage)

@@ -21,10 +21,10 @@ class WhitenedAdam:
         self._mean, self._square = torch.zeros(2, *matrix.shape, device=matrix.device)  # in the basis
         self._basis = torch.eye(matrix.shape[1], device=matrix.device)
         self._covariance = torch.zeros_like(self._basis)
-        self._steps = 0
+        self.steps = 0
 
     def step(self, gradient: Array, rate: float, shrink: float) -> None:
-        steps = self._steps = self._steps + 1
+        steps = self.steps = self.steps + 1
         if steps < _TURN_EVERY or steps % _SAMPLE_EVERY == 0:
             self._covariance.addmm_(gradient.T, gradient, beta=0.9)
         if steps in _EARLY_TURNS or steps % _TURN_EVERY == 0:
@@ -35,10 +35,13 @@ class WhitenedAdam:
         rate *= (1 - BETAS[1] ** steps) ** 0.5 / (1 - BETAS[0] ** steps)
         self._matrix.addmm_(self._mean / self._square.sqrt().add_(1e-9), self._basis.T, beta=1 - shrink, alpha=-rate)
 
+    def moments(self) -> dict[str, Array]:
+        return {"mean": self._mean, "square": self._square, "basis": self._basis, "covariance": self._covariance}
+
     def _turn(self) -> None:
         # On the CPU, since not every device has eigh; in double precision, since the matrix is near singular.
         covariance = self._covariance.cpu().double()
         basis = torch.linalg.eigh(covariance / (covariance.trace() + 1e-30) + 1e-7 * torch.eye(len(covariance)))[1]
-        basis = basis.float().to(self._basis.device)
+        basis = basis.float().contiguous().to(self._basis.device)
         turn = self._basis.T @ basis
         self._mean, self._square, self._basis = self._mean @ turn, self._square @ turn**2, basis
