@@ -7,9 +7,13 @@ class WholewordError(ValueError):
     """Bad input or a bad option. The message is one line, with the cause and the cure."""
 
 
+def check_installed(package: str, job: str, cure: str = "install wholeword in full") -> None:
+    if find_spec(package) is None:
+        raise WholewordError(f"{job} needs {package}, which is not installed; {cure}")
+
+
 def check_can_train() -> None:
-    if find_spec("torch") is None:
-        raise WholewordError("training needs torch, which a light install lacks; install wholeword in full")
+    check_installed("torch", "training")
 
 
 def check_range(name: str, value: float, low: float, high: float) -> None:

@@ -2,14 +2,30 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, get_args
 
 import click
+
+from wholeword.errors import WholewordError
 
 model_argument = click.argument("model")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option("--encoding", help="The text's encoding. Detected by default.")
 output_option = click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+block_option = click.option(
+    "--block", type=click.Path(path_type=Path), metavar="FILE", help="Words that are never offered, one on each line."
+)
+known_only_option = click.option("--known-only", is_flag=True, help="Offer no invented words.")
+fuzzy_option = click.option("--fuzzy", is_flag=True, help="Allow for a slip and for missing accents.")
+
+
+def as_text(argument: str) -> str:
+    """Under an ASCII locale, Python hands over the bytes of other letters undecoded."""
+    try:
+        return argument.encode("utf-8", "surrogateescape").decode()
+    except UnicodeError as error:
+        raise WholewordError("the text is neither UTF-8 nor in the locale's encoding; check LANG") from error
 
 
 def one_of(literal: object) -> click.Choice[str]:

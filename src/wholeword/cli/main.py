@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from wholeword.cli import demo, spell, train, use
+from wholeword.cli import demo, pipe, serve, spell, train, use
 from wholeword.errors import WholewordError
 
 app = click.Group(
@@ -22,6 +22,8 @@ app = click.Group(
         use.generate,
         use.info,
         use.shrink,
+        serve.serve,
+        pipe.pipe,
         spell.spell,
     ],
 )

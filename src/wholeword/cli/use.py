@@ -9,7 +9,18 @@ from pathlib import Path
 import click
 
 import wholeword
-from wholeword.cli.common import encoding_option, json_option, model_argument, output_option, print_fields, print_json
+from wholeword.cli.common import (
+    as_text,
+    block_option,
+    encoding_option,
+    fuzzy_option,
+    json_option,
+    known_only_option,
+    model_argument,
+    output_option,
+    print_fields,
+    print_json,
+)
 from wholeword.errors import WholewordError
 from wholeword.settings import DEFAULT_MAX_WORDS
 
@@ -21,13 +32,30 @@ beam_option = click.option("--beam", type=int, help="Width of the beam search; 0
 @click.argument("text")
 @click.option("-k", default=3, help="How many words to offer.")
 @beam_option
+@block_option
+@known_only_option
+@fuzzy_option
 @json_option
-def predict(model: str, text: str, k: int, beam: int | None, as_json: bool) -> None:
+@encoding_option
+def predict(
+    model: str,
+    text: str,
+    k: int,
+    beam: int | None,
+    block: Path | None,
+    known_only: bool,
+    fuzzy: bool,
+    as_json: bool,
+    encoding: str | None,
+) -> None:
     """Suggest the next word, or complete the one being typed.
 
     TEXT is all the text before the cursor.
     """
-    suggestions = wholeword.load(model).predict(text, k, beam)
+    blocked = wholeword.Blocklist(block, encoding) if block else ()
+    suggestions = wholeword.load(model).predict(
+        as_text(text), k, beam, blocked=blocked, known_only=known_only, fuzzy=fuzzy
+    )
     if as_json:
         print_json([asdict(suggestion) for suggestion in suggestions])
         return
@@ -79,9 +107,13 @@ def evaluate(model: str, file: str, beam: int | None, max_words: int, as_json: b
 @click.argument("text", default="")
 @click.option("--words", default=20, help="How many words to add.")
 @click.option("--seed", type=int, help="The same seed gives the same text.")
-def generate(model: str, text: str, words: int, seed: int | None) -> None:
+@block_option
+@encoding_option
+def generate(model: str, text: str, words: int, seed: int | None, block: Path | None, encoding: str | None) -> None:
     """Sample text from a model, going on from TEXT."""
-    print(wholeword.load(model).generate(text, words, seed))
+    print(
+        wholeword.load(model).generate(as_text(text), words, seed, blocked=wholeword.Blocklist(block or (), encoding))
+    )
 
 
 @click.command()

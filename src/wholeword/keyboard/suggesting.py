@@ -17,7 +17,7 @@ from wholeword.text.forms import forms_of
 from wholeword.text.tokens import fold, is_blank, is_word
 
 MAX_SUGGESTIONS = 200
-INVENTED_FLOOR = 0.05  # an invented word less likely than this gives way to any known one
+INVENTED_FLOOR = 0.01  # an invented word less likely than this gives way to any known one
 
 _WIDEST_SEARCH = 1024
 

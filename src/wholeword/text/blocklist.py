@@ -22,11 +22,11 @@ class Blocklist:
     An entry of several tokens, such as a Chinese word or a phrase, blocks its last token after the others.
     """
 
-    def __init__(self, blocked: Blocked = ()) -> None:
+    def __init__(self, blocked: Blocked = (), encoding: str | None = None) -> None:
         """From words, or from the Path of a file with one on each line."""
         if isinstance(blocked, str):
             raise WholewordError(f"blocked is the string {blocked!r}; give a list of words, or a file as a Path")
-        lines = read_lines(blocked, may_be_empty=True) if isinstance(blocked, os.PathLike) else blocked
+        lines = read_lines(blocked, encoding, may_be_empty=True) if isinstance(blocked, os.PathLike) else blocked
         # A spreadsheet may have put quotes and separators around a word. Capitals are not always one for one: ı, I.
         entries = [normalise(line).strip().strip('",;') for line in lines]
         self._entries = {_key(form) for entry in entries for form in (entry, entry.upper())} - {()}

@@ -60,7 +60,7 @@ class Adaptation(Scratch):
         return replace(old, counts=dict(zip(own, counts.tolist(), strict=True)), lexicon=sorted(lexicon))
 
     def counts(self, corpus: Corpus, own: np.ndarray) -> np.ndarray:
-        return _OWN_WEIGHT * own + np.array([self.base.vocabulary.counts.get(word, 0) for word in corpus.words])
+        return np.asarray(_OWN_WEIGHT * own + [self.base.vocabulary.counts.get(word, 0) for word in corpus.words])
 
     def followers(self, vocabulary: Vocabulary, own: Followers) -> Followers:
         assert self.base.followers

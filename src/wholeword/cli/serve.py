@@ -1,0 +1,60 @@
+"""`wholeword serve`"""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+import click
+
+import wholeword
+from wholeword.cli.common import block_option, encoding_option, fuzzy_option, known_only_option, model_argument
+from wholeword.errors import WholewordError, check_installed
+
+_MOST_CONNECTIONS = 200  # which bounds the memory that waiting requests hold
+
+
+@click.command()
+@model_argument
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 takes any free port.")
+@click.option("--host", default="127.0.0.1", help="The address to listen on. There is no authentication.")
+@click.option("--allow-host", metavar="NAME", multiple=True, help="Another name for this server. Repeatable.")
+@click.option("--allow-origin", metavar="URL", multiple=True, help="A site whose pages may call it. Repeatable.")
+@block_option
+@known_only_option
+@fuzzy_option
+@encoding_option
+def serve(
+    model: str,
+    port: int,
+    host: str,
+    allow_host: tuple[str, ...],
+    allow_origin: tuple[str, ...],
+    block: Path | None,
+    known_only: bool,
+    fuzzy: bool,
+    encoding: str | None,
+) -> None:
+    """Serve a typing page and an HTTP API on this machine."""
+    for package in ("fastapi", "fastapi_offline", "uvicorn"):
+        check_installed(package, "serve", "run pip install '.[serve]' in wholeword's folder")
+    import uvicorn
+
+    from wholeword.serving.app import make_app
+
+    if strange := [origin for origin in allow_origin if "://" not in origin]:
+        raise WholewordError(f"{strange[0]} is not an origin; give one such as http://localhost:5173")
+    is_everywhere, is_ipv6 = host in ("0.0.0.0", "::"), ":" in host
+    hosts, blocked = [*allow_host, *[host] * (not is_everywhere)], wholeword.Blocklist(block or (), encoding)
+    loaded = wholeword.load(model)
+    app = make_app(loaded, hosts=hosts, origins=allow_origin, blocked=blocked, known_only=known_only, fuzzy=fuzzy)
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise WholewordError(f"cannot listen on {host}:{port}: {reason}; choose another --port or --host") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
+    name = "localhost" if is_everywhere else f"[{host}]" if is_ipv6 else host
+    print(f"serving on http://{name}:{listener.getsockname()[1]}/ until Ctrl-C", file=sys.stderr, flush=True)
+    options = uvicorn.Config(app, access_log=False, log_level="warning", limit_concurrency=_MOST_CONNECTIONS, ws="none")
+    uvicorn.Server(options).run([listener])
