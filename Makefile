@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/wholeword demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -35,5 +35,5 @@ build/peers/installed: pyproject.toml benchmarks/install benchmarks/requirements
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet -e '.[dev,plot]'
+	$(BIN)/pip install --quiet -e '.[dev,plot,serve]'
 	touch $@

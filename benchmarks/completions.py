@@ -9,6 +9,7 @@ import wholeword
 from experiments.lab import passages
 from experiments.store import Row
 from wholeword.evaluation import guesses_at, places_in, play_text
+from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.measures import summarise
 from wholeword.network.network import Network
 from wholeword.text.files import read_text
@@ -24,7 +25,9 @@ def long_unseen_words(network: Network, text: str) -> Row:
     places = islice(((p, word) for p, word in places if not network.vocabulary.has_seen(word)), _LONG_WORDS)
     hits = []
     while block := list(islice(places, 100)):
-        guesses = guesses_at(network, [(place, len(word) - 3, 3) for place, word in block], network.settings.beam)
+        guesses = guesses_at(
+            network, [(place, len(word) - 3, 3) for place, word in block], network.settings.beam, BY_PROBABILITY
+        )
         hits += [fold(word) in map(fold, offered) for offered, (_, word) in zip(guesses, block, strict=True)]
     return {"words": len(hits), "top3": sum(hits) / len(hits) if hits else None}
 
@@ -33,7 +36,10 @@ def measure(network: Network, text: str) -> Row:
     sample, beam = passages(text, _TYPED_WORDS), network.settings.beam
     before_crf = replace(network, settings=replace(network.settings, without=("crf",)))
     stages = {"no_beam": (before_crf, 0), "beam": (before_crf, beam), "whole": (network, beam)}
-    result = {name: summarise(sample, play_text(own, sample, width, None)) for name, (own, width) in stages.items()}
+    result = {
+        name: summarise(sample, play_text(own, sample, width, None, BY_PROBABILITY))
+        for name, (own, width) in stages.items()
+    }
     return result | {"long_unseen": long_unseen_words(network, text)}
 
 

@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save_file
 from experiments.store import Row
 from wholeword import storage
 from wholeword.evaluation import play_text
+from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.measures import keys_saved, summarise
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
@@ -84,7 +85,7 @@ class Lab:
 
     def measure(self, network: Network, split: str) -> Row:
         text = self.text(split)
-        outcomes = play_text(network, text, network.settings.beam, None)
+        outcomes = play_text(network, text, network.settings.beam, None, BY_PROBABILITY)
         result = summarise(text, outcomes)
         has_bits = network.settings.normaliser == "tail"
         result["bits_per_char"] = sum(token_bits(network, cut(text))) / len(text) if has_bits else None

@@ -14,6 +14,7 @@ from rapidfuzz.distance import Levenshtein
 from experiments.lab import Lab, Variant
 from experiments.store import Row, Store
 from wholeword.evaluation import guesses_at, places_in
+from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.network.network import Network
 from wholeword.text.tokens import fold
 from wholeword.toy.vectors import read_vectors
@@ -69,6 +70,6 @@ def nearness(pairs: list[tuple[str, str]], shown: int, unit: dict[str, np.ndarra
 def _first_guesses(network: Network, text: str, shown: int) -> list[tuple[str, str]]:
     places, pairs = (place for place in places_in(network, text) if len(place.unit.strip()) > shown), []
     while block := list(islice(places, 200)):
-        guesses = guesses_at(network, [(place, shown, 1) for place in block], network.settings.beam)
+        guesses = guesses_at(network, [(place, shown, 1) for place in block], network.settings.beam, BY_PROBABILITY)
         pairs += [(fold(best[0]), fold(place.unit.strip())) for best, place in zip(guesses, block, strict=True) if best]
     return pairs

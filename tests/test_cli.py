@@ -2,18 +2,12 @@ import csv
 import io
 import json
 import os
-import subprocess
-import sys
 from dataclasses import asdict
 
 import pytest
 
+from tests.processes import shell
 from wholeword.cli.main import run
-
-
-def shell(*arguments, **options):
-    command = [sys.executable, "-m", "wholeword", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
 
 
 @pytest.fixture

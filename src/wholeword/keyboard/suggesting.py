@@ -41,6 +41,9 @@ class Policy:
     is_blocked: Callable[[str], bool] | None = None
 
 
+BY_PROBABILITY = Policy(invented_floor=0)  # for measuring the model itself
+
+
 @dataclass(frozen=True)
 class Request:
     context: Context
