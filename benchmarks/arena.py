@@ -6,9 +6,11 @@ from pathlib import Path
 from benchmarks import scripts
 from benchmarks.job import Entrant
 from benchmarks.peers import CORE_SECONDS, FINALISTS, LADDERS, TRIAL_SECONDS, climb
+from benchmarks.speech.transcripts import spoken
 from experiments.store import Row, Store
 
 SEARCH_CORPUS = "en-chat"
+WRITTEN, SPOKEN = "en-wiki", "en-wiki-spoken"  # the second as transcripts, a sentence on each line
 SLICE = 30_000  # characters at the start of `valid`, for GPT-2
 
 
@@ -48,6 +50,10 @@ class Arena:
     def text(self, corpus: str, split: str) -> Path:
         if corpus in scripts.PACKAGES:
             return scripts.build(corpus, self.scratch / "corpora" / corpus) / f"{split}.txt"
+        if corpus == SPOKEN:
+            path = self.scratch / f"{corpus} {split}.txt"
+            path.write_text(spoken(self.text(WRITTEN, split).read_text("utf-8")), "utf-8")
+            return path
         if split != "slice":
             return self.corpora / corpus / f"{split}.txt"
         path = self.scratch / f"{corpus} slice.txt"

@@ -20,6 +20,7 @@ TRANSFORMER = Entrant(
 )
 GPT2 = Entrant("GPT-2", "gpt2")
 PRESAGE = Entrant("Presage", "presage")
+WORD_NGRAMS = Entrant("KenLM, words", "word_ngrams")
 PEERS = [ZPAQ, PPMD, CHARACTER_NGRAMS, BPE_NGRAMS, LSTM, TRANSFORMER]
 
 Ladders = dict[str, list[Any]]

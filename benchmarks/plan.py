@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from benchmarks import scripts
 from benchmarks.arena import Arena
@@ -36,22 +37,30 @@ class Plan:
         self._run_ours([(BRIEF, corpus, "valid") for corpus in CORPORA])
 
     def run(self) -> None:
-        _side_by_side([partial(self._run_peer, peer) for peer in reversed(PEERS)])
-        _side_by_side(partial(self.peers.scored, ZPAQ, corpus, "valid") for corpus in scripts.PACKAGES)
-        _side_by_side(partial(self.peers.scored, GPT2, corpus, "slice") for corpus in ENGLISH)
+        side_by_side([partial(self._run_peer, peer) for peer in reversed(PEERS)])
+        side_by_side(partial(self.peers.scored, ZPAQ, corpus, "valid") for corpus in scripts.PACKAGES)
+        side_by_side(partial(self.peers.scored, GPT2, corpus, "slice") for corpus in ENGLISH)
         self._run_ours(
             [(BRIEF, corpus, "valid") for corpus in (*CORPORA, *scripts.PACKAGES)]
             + [(STANDARD, corpus, split) for corpus in CORPORA for split in ("valid", "test")]
             + [(STANDARD, corpus, "slice") for corpus in ENGLISH]
             + [(LONG, CORPORA[0], "valid")]
         )
-        _side_by_side(partial(self.completions, corpus) for corpus in CORPORA)
+        side_by_side(partial(self.completions, corpus) for corpus in CORPORA)
 
     def completions(self, corpus: str) -> Row:
         key = {"corpus": corpus, "split": "completions"}
+        return self.kept(
+            key, "benchmarks.completions", lambda: [self.model(STANDARD, corpus), self.ours.text(corpus, "valid")]
+        )
+
+    def model(self, entrant: Entrant, corpus: str) -> Path:
+        return self.ours.model_folder(entrant, corpus) / "model"
+
+    def kept(self, key: Row, module: str, arguments: Callable[[], list[str | Path]]) -> Row:
+        """What a module prints when it is run on one core, unless the results hold that already."""
         if not self.ours.store.rows(**key):
-            files = self.ours.model_folder(STANDARD, corpus) / "model", self.ours.text(corpus, "valid")
-            output, _ = run_measured([sys.executable, "-m", "benchmarks.completions", *files], 1)
+            output, _ = run_measured([sys.executable, "-m", module, *arguments()], 1)
             self.ours.store.add(key, json.loads(output))
         return self.ours.store.one(**key)
 
@@ -66,9 +75,9 @@ class Plan:
         for entrant, corpus, split in cells:
             if not self.ours.has(entrant, corpus, split):
                 self.ours.model_folder(entrant, corpus)
-        _side_by_side(partial(self.ours.scored, *cell) for cell in cells)
+        side_by_side(partial(self.ours.scored, *cell) for cell in cells)
 
 
-def _side_by_side(jobs: Iterable[Callable[[], object]]) -> None:
+def side_by_side(jobs: Iterable[Callable[[], object]]) -> None:
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(lambda job: job(), jobs))

@@ -105,7 +105,7 @@ def test_known_only_offers_no_invented_word(model, text):
     known = {fold(unit.strip()) for unit in cut_units(text) if is_word(unit)}
     assert not {*map(fold, words(model.predict("near the zo")))} & known
     assert model.predict("near the zo", known_only=True) == []
-    offered = words(model.predict("near the ba", 8, known_only=True))
+    offered = words(model.predict("near the b", 8, known_only=True))
     assert len(offered) == 8
     assert {*map(fold, offered)} <= known
 

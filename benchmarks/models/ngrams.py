@@ -31,10 +31,14 @@ def train(text: Path, folder: Path, order: int, pieces: int | None = None) -> No
     names = [str(number) for number in range(max(symbols, 256 + len(set(content))))]
     # Every symbol occurs once more, so that none is left to <unk>.
     sentence = " ".join(names[number] for number in [*_speller(folder, pieces)("\n" + content), *range(symbols)])
+    estimate(sentence + "\n", order, folder)
+
+
+def estimate(sentences: str, order: int, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         arpa = Path(scratch, "model.arpa")
-        estimate = ["lmplz", "-o", str(order), "-S", "1G", "-T", scratch, "--discount_fallback", "--arpa", arpa]
-        subprocess.run(estimate, input=(sentence + "\n").encode(), check=True, capture_output=True)
+        command = ["lmplz", "-o", str(order), "-S", "1G", "-T", scratch, "--discount_fallback", "--arpa", arpa]
+        subprocess.run(command, input=sentences.encode(), check=True, capture_output=True)
         subprocess.run(["build_binary", arpa, folder / "model"], check=True, capture_output=True)
 
 

@@ -16,13 +16,14 @@ def train(text: Path, folder: Path) -> None:
         subprocess.run(command, check=True, capture_output=True)
 
 
-def predictor(folder: Path) -> Callable[[str], list[str]]:
-    """From the text before the cursor to three words. Only its n-gram predictor is on, which is its fastest form."""
+def predictor(folder: Path, suggestions: int = 3) -> Callable[[str], list[str]]:
+    """From the text before the cursor to its words. Only its n-gram predictor is on, which is its fastest form."""
     settings = ElementTree.parse(_STOCK_SETTINGS)
     changes = {
         "PredictorRegistry/PREDICTORS": "DefaultSmoothedNgramPredictor",
         "ContextTracker/ONLINE_LEARNING": "no",
-        "Selector/SUGGESTIONS": "3",
+        "Selector/SUGGESTIONS": str(suggestions),
+        "Selector/REPEAT_SUGGESTIONS": "yes",  # a simulator drops those that were passed over
         "Predictors/DefaultSmoothedNgramPredictor/DBFILENAME": str(folder / "model"),
     }
     for path, value in changes.items():

@@ -9,7 +9,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z)\"][.!?])(?<!\bSt\.)(?<!\b[MD]r\.) (?=[A-Z
 _WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)*")
 # No digits, abbreviations or brackets, whose spoken words would differ from the written ones.
 _SPEAKABLE = re.compile(r"(?:[A-Za-z][a-z']*[,;]?[ -]){7,24}[A-Za-z][a-z']+\.")
-_RUN = 5  # sentences from each document
+RUN = 5  # sentences from each document
 
 
 def transcript(sentence: str) -> str:
@@ -26,5 +26,9 @@ def to_speak(text: str, count: int) -> list[str]:
     runs = []
     for document in text.split("\n\n"):
         speakable = [sentence for sentence in sentences(document) if _SPEAKABLE.fullmatch(sentence)]
-        runs += [speakable[first : first + _RUN] for first in range(0, len(speakable) - _RUN + 1, _RUN)]
-    return [sentence for run in random.Random(0).sample(runs, count // _RUN) for sentence in run]
+        runs += [speakable[first : first + RUN] for first in range(0, len(speakable) - RUN + 1, RUN)]
+    return [sentence for run in random.Random(0).sample(runs, count // RUN) for sentence in run]
+
+
+def spoken(text: str) -> str:
+    return "".join(transcript(sentence) + "\n" for sentence in sentences(text))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wholeword.model import Model, load
     from wholeword.progress import Progress
     from wholeword.scoring import WordScore
+    from wholeword.surprisal import Surprisal
     from wholeword.text.blocklist import Blocklist
     from wholeword.train_api import train
 
@@ -20,6 +21,7 @@ __all__ = [
     "Progress",
     "Session",
     "Suggestion",
+    "Surprisal",
     "WholewordError",
     "WordScore",
     "load",
@@ -34,6 +36,7 @@ _HOMES = {
     "Progress": "progress",
     "Session": "keyboard.session",
     "Suggestion": "keyboard.suggesting",
+    "Surprisal": "surprisal",
     "WholewordError": "errors",
     "WordScore": "scoring",
     "load": "model",

@@ -2,12 +2,12 @@
 
 import math
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from wholeword.decoding.beam import sample
-from wholeword.decoding.context import Query, Source
+from wholeword.decoding.context import Query, Source, trained_words
 from wholeword.decoding.dynamic import rescored_for, weigh
 from wholeword.decoding.marks import Marks, checked_context
 from wholeword.decoding.state import advance, next_context
@@ -72,9 +72,17 @@ def draw_token(
     def from_tail() -> str:
         return next((token for _ in range(_MAX_DRAWS) if (token := from_base()) not in rescored), "")
 
-    for _ in range(_MAX_DRAWS if rescored or tail else 0):
-        choice = _pick(np.append(probs, tail), rng)
-        token = rescored[choice] if choice < len(rescored) else from_tail()
+    def draws() -> Iterator[str]:
+        for _ in range(_MAX_DRAWS if rescored or tail else 0):
+            choice = _pick(np.append(probs, tail), rng)
+            yield rescored[choice] if choice < len(rescored) else from_tail()
+        # The model may be all but sure of a blocked word.
+        trained = trained_words(network.vocabulary)
+        for _ in range(_MAX_DRAWS if trained.total(prefix) else 0):
+            yield _from_source(trained, prefix, rng)
+        yield prefix
+
+    for token in draws():
         stays_apart = len(previous) >= MAX_LETTERS or cut(previous + token) == [previous, token]
         if is_token(token) and stays_apart and not (is_blocked and token != prefix and is_blocked(token)):
             return token

@@ -43,12 +43,15 @@ class Outcome:
         offered = SUGGESTIONS + sum(guess.startswith(typed) for guess in self._passed_offered)
         return max(first * (self.revealed is None), offered * (self.offered is None))
 
+    def on_show(self, guesses: Sequence[str]) -> list[str]:
+        return [guess for guess in guesses if fold(guess) not in self._passed_offered][:SUGGESTIONS]
+
     def record(self, shown: int, guesses: Sequence[str]) -> None:
         target, folded = fold(self.word), list(dict.fromkeys(fold(normalise(guess)) for guess in guesses))
         if not shown:
             self.opening = folded[:SUGGESTIONS]
         first = [guess for guess in folded if guess not in self._passed_first][:1]
-        offered = [guess for guess in folded if guess not in self._passed_offered][:SUGGESTIONS]
+        offered = self.on_show(folded)
         if self.revealed is None and target in first:
             self.revealed = shown
         if self.offered is None and target in offered:

@@ -17,6 +17,7 @@ from wholeword.measures import Measures
 from wholeword.network.network import Network
 from wholeword.scoring import WordScore, score_stream
 from wholeword.settings import DEFAULT_MAX_WORDS, MAX_SEED
+from wholeword.surprisal import Surprisal, score_words
 from wholeword.text.blocklist import Blocked, Blocklist, as_blocklist
 
 
@@ -61,6 +62,10 @@ class Model:
     def score_stream(self, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
         """`score` in constant memory, for a text given in pieces, such as an open file."""
         return score_stream(self.network, chunks, by_line)
+
+    def score_words(self, words: Iterable[str]) -> list[Surprisal]:
+        """For the words of one text, each with its punctuation: the columns that `score --table` adds."""
+        return score_words(self.network, words)
 
     def evaluate(self, text: str, beam: int | None = None, max_words: int | None = DEFAULT_MAX_WORDS) -> Measures:
         """Bits per character over all the text; the ranking measures over its first `max_words` words."""

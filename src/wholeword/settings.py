@@ -61,6 +61,10 @@ class Settings:
                 "this model is normalised over its beam alone and has no bits; train with normaliser tail"
             )
 
+    def check_scores_words(self) -> None:
+        if self.method == "crf":
+            raise WholewordError("method crf cannot weigh a space or a letter alone; train with method full")
+
     @property
     def has_memory(self) -> bool:
         return self.has("recent") and self.memory > 0

@@ -1,8 +1,10 @@
 """The model file: one safetensors file, with its settings as JSON metadata. Loading it runs no code."""
 
 import json
+import re
 import tempfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,10 @@ from wholeword.atomic import write_atomically
 from wholeword.errors import WholewordError
 from wholeword.file_format import FORMAT_VERSION, Tensors, decode, encode
 from wholeword.network.network import Network
+from wholeword.text.files import UNREADABLE, unpacked
 
 _METADATA_KEY = "wholeword"
+_NGRAM_MODEL = re.compile(rb"\\data\\\s+ngram|^mmap lm ")
 _DAMAGE = (
     ValueError,
     LookupError,
@@ -66,6 +70,8 @@ def load(path: Path) -> tuple[Network, Record, int]:
     except OSError as error:
         raise WholewordError(f"cannot read {path}: {error.strerror}; give a file made by 'wholeword train'") from error
     text = _metadata(path)
+    if text is None and path.is_file() and _is_an_ngram_model(path):
+        raise WholewordError(f"{path} is an ARPA or KenLM file; run 'wholeword train' on the text that it came from")
     if text is None:
         raise WholewordError(f"{path} is not a wholeword model, or is cut short; give a file made by 'wholeword train'")
     try:
@@ -79,6 +85,12 @@ def load(path: Path) -> tuple[Network, Record, int]:
     except _DAMAGE as error:
         raise WholewordError(f"{path} is damaged; copy it again, or train a new model") from error
     raise WholewordError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade wholeword")
+
+
+def _is_an_ngram_model(path: Path) -> bool:
+    with suppress(*UNREADABLE), unpacked(path) as file:
+        return _NGRAM_MODEL.search(file.read(4096)) is not None
+    return False
 
 
 def _checksum(metadata: dict[str, Any], tensors: Tensors) -> int:

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from wholeword.cli import demo, pipe, serve, spell, train, use
+from wholeword.cli import demo, pipe, rescore, score, serve, spell, train, use
 from wholeword.errors import WholewordError
 
 app = click.Group(
@@ -17,11 +17,12 @@ app = click.Group(
         demo.demo,
         train.train,
         use.predict,
-        use.score,
+        score.score,
         use.evaluate,
         use.generate,
         use.info,
         use.shrink,
+        rescore.rescore,
         serve.serve,
         pipe.pipe,
         spell.spell,

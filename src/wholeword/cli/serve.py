@@ -51,7 +51,7 @@ def serve(
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
     except OSError as error:
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise WholewordError(f"cannot listen on {host}:{port}: {reason}; choose another --port or --host") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
     name = "localhost" if is_everywhere else f"[{host}]" if is_ipv6 else host

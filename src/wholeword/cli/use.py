@@ -1,8 +1,6 @@
 """The commands that use a trained model."""
 
-import csv
 import sys
-import unicodedata
 from dataclasses import asdict
 from pathlib import Path
 
@@ -65,27 +63,6 @@ def predict(
 
 @click.command()
 @model_argument
-@click.argument("file", default="-")
-@click.option("--by-line", is_flag=True, help="Start each line afresh.")
-@encoding_option
-def score(model: str, file: str, by_line: bool, encoding: str | None) -> None:
-    """Give each word's surprisal in bits, as TSV.
-
-    Without FILE, or with -, the text comes from standard input.
-    """
-    from wholeword.text.files import read_chunks
-
-    loaded = wholeword.load(model)
-    if file == "-" and sys.stdin.isatty():
-        raise WholewordError("there is no text to score; name a file, or pipe text in")
-    rows = loaded.score_stream(read_chunks(file, encoding), by_line)
-    table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-    table.writerow(["word", "bits", "line"])
-    table.writerows((visible(row.word), f"{row.bits:.4f}", row.line) for row in rows)
-
-
-@click.command()
-@model_argument
 @click.argument("file")
 @beam_option
 @click.option("--max-words", default=DEFAULT_MAX_WORDS, help="Words for the ranking measures. Bits cover all.")
@@ -133,9 +110,3 @@ def shrink(model: str, output: str) -> None:
         raise WholewordError(f"{output} is the model itself, whose precision would be lost; choose another output path")
     wholeword.load(model).save(output, eight_bit=True)
     print(f"wrote {output}: {Path(output).stat().st_size / 1e6:.1f} MB", file=sys.stderr)
-
-
-def visible(word: str) -> str:
-    """Line ends and other control characters as backslash escapes, so that a row stays one line."""
-    is_control = unicodedata.category(word[0]) in ("Cc", "Zl", "Zp")
-    return word.encode("unicode_escape").decode() if is_control else word

@@ -8,7 +8,7 @@ from typing import Self
 from wholeword.decoding.context import Context
 from wholeword.decoding.marks import Marks, checked_context
 from wholeword.decoding.state import State, next_context
-from wholeword.errors import WholewordError, check_range
+from wholeword.errors import check_range
 from wholeword.keyboard import continuing
 from wholeword.keyboard.learned import LearnedWords
 from wholeword.keyboard.profile import Profile
@@ -62,8 +62,7 @@ class Session:
 
     def next_characters(self, text: str) -> dict[str, float]:
         """Each character's probability, likeliest first. The key "" stands for all those that are not listed."""
-        if self._network.settings.method == "crf":
-            raise WholewordError("method crf weighs only whole words; train with method full for characters")
+        self._network.settings.check_scores_words()
         with self._lock:
             return continuing.next_characters(
                 self._network, self._context, *self._marks.before_last(self._see(text), 2)

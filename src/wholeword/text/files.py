@@ -15,13 +15,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import chardet
-
 from wholeword.errors import WholewordError
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 MAX_LINE = 10_000_000  # characters, in a file that is read line by line
+UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 _SAMPLE_BYTES = 1 << 18
 _CHUNK_BYTES = 1 << 16
@@ -84,7 +83,7 @@ def read_documents(paths: Iterable[PathLike], encoding: str | None = None) -> It
 
 
 @contextmanager
-def _unpacked(path: PathLike) -> Iterator[Any]:
+def unpacked(path: PathLike) -> Iterator[Any]:
     with ExitStack() as stack:
         file: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
         start = file.peek(16)
@@ -93,6 +92,8 @@ def _unpacked(path: PathLike) -> Iterator[Any]:
 
 
 def _encoding_of(name: str, sample: bytes, named: str | None) -> str:
+    import chardet  # a twentieth of a second, which `predict` can do without
+
     found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES)
     kind = next((kind for mark, kind in _KINDS.items() if mark in (found["mime_type"] or "")), None)
     kind = "an RTF file" if sample.startswith(b"{\\rtf") else kind
@@ -109,7 +110,7 @@ def _chunks(path: PathLike, encoding: str | None, may_be_empty: bool) -> Iterato
     """The first chunk is empty, and comes once the file is known to be text."""
     name = name_of(path)
     try:
-        with _unpacked(path) as file:
+        with unpacked(path) as file:
             data = file.read(_SAMPLE_BYTES)
             encoding = _encoding_of(name, data, encoding) if data else "utf-8"
             decoder = codecs.getincrementaldecoder(encoding)()
@@ -130,6 +131,6 @@ def _chunks(path: PathLike, encoding: str | None, may_be_empty: bool) -> Iterato
         raise WholewordError(f"encoding {encoding!r} is unknown; give one such as utf-8 or cp1252") from error
     except UnicodeError as error:
         raise WholewordError(f"{name} is not all valid {encoding}; name its real --encoding") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except UNREADABLE as error:
         reason = getattr(error, "strerror", None) or error
         raise WholewordError(f"cannot read {name}: {reason}; check the path and the file") from error

@@ -9,8 +9,12 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
+from wholeword.errors import WholewordError
+
 MAX_LETTERS = 30
+MAX_WORD = 100_000  # characters of one unit
 APOSTROPHES = "'’"
+_SLICE = 1 << 16  # characters cut at once
 LOOKAHEAD = 2  # a cut is final once this many characters follow it: "haven" may become "haven't"
 
 # Scripts written without spaces: each letter, with its marks, stands as a word.
@@ -27,6 +31,7 @@ _MORE = f"{{0,{MAX_LETTERS - 1}}}"
 _TOKEN = _compile(rf" ?(?:{_LETTER}(?:[{APOSTROPHES}]?{_LETTER}){_MORE}|\S\p{{M}}{_MORE})|\s")
 _GROWING = _compile(rf" ?{_LETTER}")
 _WORD = _compile(r" ?\p{M}*[\p{L}\p{N}]")
+_UNSPACED_TOKEN = _compile(rf" ?(?:{_UNSPACED}|[\p{{P}}&&[\p{{ea=W}}\p{{ea=F}}]])")
 _BLANK = _compile(r"\s")
 
 
@@ -46,6 +51,16 @@ def is_word(unit: str) -> bool:
 
 def is_blank(unit: str) -> bool:
     return _BLANK.fullmatch(unit) is not None
+
+
+def is_unspaced(token: str) -> bool:
+    """Whether it starts with a letter or a mark of a script that is written without spaces."""
+    return _UNSPACED_TOKEN.match(token) is not None
+
+
+def check_word_length(word: str) -> None:
+    if len(word) > MAX_WORD + word.startswith(" "):
+        raise WholewordError(f"the word {word.lstrip()[:12]!r}… has over {MAX_WORD:,} letters; take it out of the text")
 
 
 def can_grow(token: str) -> bool:
@@ -73,17 +88,25 @@ def stream_units(chunks: Iterable[str]) -> Iterator[str]:
     """The units of the normalised text, wherever the chunks happen to end."""
     held: list[str] = []
     held_size = settled_size = 0
-    for chunk in chunks:
+    for chunk in (whole[first : first + _SLICE] for whole in chunks for first in range(0, len(whole), _SLICE)):
         held.append(chunk)
         held_size += len(chunk)
         # Waiting for the held text to double keeps one endless word linear in time.
-        if held_size < 2 * settled_size or chunk.endswith("\r") or not chunk:
+        if held_size < 2 * settled_size:
             continue
-        units = cut_units(normalise("".join(held)))
+        text = "".join(held)
+        waiting = text[-1] * text.endswith("\r")  # perhaps for its \n
+        units = _checked_units(text.removesuffix(waiting))
         yield from units[:-LOOKAHEAD]
-        held = units[-LOOKAHEAD:]
+        held = [*units[-LOOKAHEAD:], waiting]
         held_size = settled_size = sum(map(len, held))
-    yield from cut_units(normalise("".join(held)))
+    yield from _checked_units("".join(held))
+
+
+def _checked_units(text: str) -> list[str]:
+    units = cut_units(normalise(text))
+    check_word_length(max(units, key=len, default=""))
+    return units
 
 
 def split_typed(text: str) -> tuple[list[str], str, str]:

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from wholeword.text.alphabet import Alphabet, Ints
 from wholeword.text.counts import PrefixCounts
+from wholeword.text.habits import Habits
 from wholeword.text.tokens import cut, fold
+from wholeword.text.unigrams import Unigrams
 
 _LEXICON_WEIGHT = 0.3  # the speller is mostly asked for words outside the lexicon
 _MIN_LEXICON_COUNT = 3
@@ -70,11 +72,14 @@ class Vocabulary:
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
-        return all(fold(token) in self._folded_words for token in cut(word))
+        return all(fold(token) in self.spellings for token in cut(word))
 
     def is_common(self, word: str) -> bool:
         """Whether the lexicon has it, with or without a space."""
         return " " + word in self._lexicon_index or word in self._lexicon_index
+
+    def space_between(self, previous: str, word: str) -> str:
+        return self.habits.space_between(self.counts, previous, word)
 
     def prefix_counts_for(self, views: NDArray[np.int64]) -> PrefixCounts:
         """Prefix counts from other counts of the same words, given as [views, words]."""
@@ -84,6 +89,23 @@ class Vocabulary:
     def words(self) -> list[str]:
         """Sorted, like the lexicon."""
         return sorted(self.counts)
+
+    @cached_property
+    def spellings(self) -> dict[str, tuple[str, ...]]:
+        """For each folded word, the ways in which the training text wrote it."""
+        found: dict[str, tuple[str, ...]] = {}
+        for word in dict.fromkeys(token.removeprefix(" ") for token in self.counts):
+            key = fold(word)
+            found[key] = (*found.get(key, ()), word)
+        return found
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits.of(self.counts)
+
+    @cached_property
+    def unigrams(self) -> Unigrams:
+        return Unigrams(self.counts)
 
     @cached_property
     def characters(self) -> str:
@@ -115,10 +137,6 @@ class Vocabulary:
     @cached_property
     def _counts_in_order(self) -> Ints:
         return np.array([self.counts[word] for word in self.words], np.int64)
-
-    @cached_property
-    def _folded_words(self) -> frozenset[str]:
-        return frozenset(fold(token.removeprefix(" ")) for token in self.counts)
 
     @cached_property
     def _lexicon_index(self) -> dict[str, int]:

@@ -1,0 +1,1 @@
+"""Typing: keys saved beside the peers, invented words, slips and adaptation."""

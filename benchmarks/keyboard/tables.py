@@ -1,0 +1,103 @@
+"""The typing benchmarks and their tables."""
+
+from collections.abc import Callable
+from functools import partial
+from statistics import mean
+
+from benchmarks.keyboard.policies import POLICIES
+from benchmarks.peers import PRESAGE, WORD_NGRAMS
+from benchmarks.plan import STANDARD, Plan, side_by_side
+from experiments.pages import percent, table
+from experiments.store import Row
+
+RACED = ("en-chat", "fi-tdt")
+NOVELS = "cs-novels"
+WRITERS = range(3)
+
+_TYPISTS = {
+    "presage": "Presage, the line",
+    "kenlm": "KenLM word 4-gram, the line",
+    "line": "wholeword, the line",
+    "line_learning": "wholeword, the line and learned words",
+    "running": "**wholeword, the running text**",
+}
+
+
+def run(plan: Plan) -> None:
+    for corpus in RACED:
+        plan.peers.model_folder(PRESAGE, corpus)
+        plan.peers.model_folder(WORD_NGRAMS, corpus)
+    side_by_side(partial(race, plan, corpus) for corpus in RACED)
+    side_by_side(partial(policies, plan, corpus) for corpus in (*RACED, NOVELS))
+    side_by_side(partial(adaptation, plan, writer) for writer in WRITERS)
+
+
+def race(plan: Plan, corpus: str) -> Row:
+    def arguments() -> list:
+        peers = [plan.peers.model_folder(peer, corpus) for peer in (PRESAGE, WORD_NGRAMS)]
+        return [plan.model(STANDARD, corpus), *peers, plan.ours.text(corpus, "test")]
+
+    return plan.kept({"typing": "race", "corpus": corpus}, "benchmarks.keyboard.race", arguments)
+
+
+def policies(plan: Plan, corpus: str) -> Row:
+    key = {"typing": "policies", "corpus": corpus}
+    return plan.kept(
+        key, "benchmarks.keyboard.policies", lambda: [plan.model(STANDARD, corpus), plan.ours.text(corpus, "valid")]
+    )
+
+
+def adaptation(plan: Plan, writer: int) -> Row:
+    return plan.kept(
+        {"typing": "adaptation", "writer": writer},
+        "benchmarks.keyboard.adaptation",
+        lambda: [plan.model(STANDARD, NOVELS), plan.ours.text(NOVELS, "test"), str(writer)],
+    )
+
+
+def _race_table(plan: Plan) -> str:
+    def cells(row: Row) -> list[str]:
+        top = f"{percent(row['top1'])} / {percent(row['top3'])}"
+        return [percent(row["keystroke_savings"]), top, f"{row['median_ms']:.1f} / {row['p99_ms']:.1f}"]
+
+    header = [cell for corpus in RACED for cell in (f"{corpus}: keys saved", "top 1 / 3", "ms")]
+    rows = [
+        [label, *(c for corpus in RACED for c in cells(race(plan, corpus)[name]))] for name, label in _TYPISTS.items()
+    ]
+    return table(["", *header], rows)
+
+
+def _invented_table(plan: Plan) -> str:
+    def cell(row: Row) -> str:
+        return " / ".join(percent(row[key]) for key in ("keystroke_savings", "right", "wrong"))
+
+    runs = [policies(plan, corpus) for corpus in (*RACED, NOVELS)]
+    return table(["", *RACED, NOVELS], [[name, *(cell(run[name]) for run in runs)] for name in POLICIES])
+
+
+def _slips_table(plan: Plan) -> str:
+    runs = [policies(plan, corpus) for corpus in (*RACED, NOVELS)]
+    rows = [
+        [label, *(" / ".join(map(percent, run.get(kind, {}).values())) for run in runs)]
+        for kind, label in (("slip", "one slip"), ("accents", "no accents"))
+    ]
+    return table(["exact / fuzzy", *RACED, NOVELS], rows)
+
+
+def _adaptation_table(plan: Plan) -> str:
+    def row(name: str, label: str) -> list[str]:
+        runs = [adaptation(plan, writer)[name] for writer in WRITERS]
+        savings = percent(mean(run["keystroke_savings"] for run in runs))
+        return [label, *(f"{run['bits_per_char']:.3f}" for run in runs), savings]
+
+    labels = {"general": "the general model", "own": "the writer's text alone", "adapted": "**adapted with `--from`**"}
+    header = ["bits per character", *(f"writer {writer + 1}" for writer in WRITERS), "keys saved, mean"]
+    return table(header, [row(*pair) for pair in labels.items()])
+
+
+TABLES: dict[str, Callable[[Plan], str]] = {
+    "typing": _race_table,
+    "invented": _invented_table,
+    "slips": _slips_table,
+    "adaptation": _adaptation_table,
+}

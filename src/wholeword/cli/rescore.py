@@ -1,0 +1,67 @@
+"""`wholeword rescore`"""
+
+import math
+import sys
+
+import click
+
+import wholeword
+from wholeword.cli.common import encoding_option, model_argument, print_json
+from wholeword.errors import check_range
+
+_MOST_WEIGHT = 1_000_000
+
+
+@click.command()
+@model_argument
+@click.argument("nbest")
+@click.option("--costs", metavar="FILE", multiple=True, help="Kaldi's cost of each hypothesis. Repeatable; they add.")
+@click.option("--references", metavar="FILE", help="Lines of an utterance's id and its true text.")
+@click.option("--weight", type=float, help="On the model's ln p.  [default: tuned on references, or 0.5]")
+@click.option("--word-bonus", type=float, help="Added for each word.  [default: tuned, or 3 times the weight]")
+@click.option("--carry", is_flag=True, help="Read each chosen text as the next utterance's context.")
+@click.option("--characters", is_flag=True, help="Count errors in characters, not in words.")
+@encoding_option
+def rescore(
+    model: str,
+    nbest: str,
+    costs: tuple[str, ...],
+    references: str | None,
+    weight: float | None,
+    word_bonus: float | None,
+    carry: bool,
+    characters: bool,
+    encoding: str | None,
+) -> None:
+    """Rerank n-best lists from speech or OCR.
+
+    NBEST is JSON Lines or Kaldi-style text, and each utterance's best text is printed in the same form.
+    """
+    from wholeword.pipelines.nbest import read_nbest
+    from wholeword.pipelines.rescoring import Errors, Weights, weigh_lists
+
+    check_range("weight", weight or 0, 0, _MOST_WEIGHT)
+    check_range("word bonus", word_bonus or 0, -_MOST_WEIGHT, _MOST_WEIGHT)
+    network, weights = wholeword.load(model).network, Weights.given(weight, word_bonus)
+    utterances, is_json = read_nbest(nbest, costs, references, encoding)
+    errors = None if utterances[0].reference is None else Errors(utterances, characters)
+    weighings = weigh_lists(network, utterances, weights, carry)
+    if errors:
+        if is_tuned := None in (weight, word_bonus):
+            weights = errors.tuned(weighings, weight, word_bonus)
+            weighings = weigh_lists(network, utterances, weights, carry) if carry else weighings
+        before, after = errors.rate(weighings, Weights(0, 0)), errors.rate(weighings, weights)
+        print(
+            f"{'character' if characters else 'word'} error rate: {before:.2%} before, {after:.2%} after, "
+            f"{errors.oracle():.2%} at best\n--weight {weights.weight:g} --word-bonus {weights.word_bonus:g}"
+            + " (tuned on these lists; give them for others)"
+            * is_tuned,
+            file=sys.stderr,
+        )
+    for utterance, weighing in zip(utterances, weighings, strict=True):
+        text = utterance.texts[best := weighing.best(weights)]
+        if is_json:
+            score, bits = weighing.totals(weights)[best], -weighing.terms[best, 1] / math.log(2)
+            print_json({"id": utterance.id, "text": text, "index": best, "score": score, "bits": bits})
+        else:
+            print(utterance.id, *text.split())

@@ -1,0 +1,64 @@
+"""A word's probability with no context, whatever its case: its count, mixed with a letter model for unseen words."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from wholeword.text.prefixes import span_of
+from wholeword.text.tokens import fold
+
+_ORDER = 4
+_EDGE = " "  # before and after a word, which never holds one
+_CODE_POINTS = 0x110000
+_MOST_SPELLINGS = 50_000  # words that the letter model counts
+
+
+class Unigrams:
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self._counts: Counter[str] = Counter()
+        for token, count in counts.items():
+            if token.strip():
+                self._counts[fold(token.strip())] += count
+        self._words = sorted(self._counts)
+        self._sums = np.cumsum([0, *map(self._counts.__getitem__, self._words)])
+        # Good and Turing: a new word is as likely as one that came once.
+        unseen = (list(self._counts.values()).count(1) + 1) / (self._counts.total() + 2)
+        self._log_unseen, self._each_count = math.log(unseen), (1 - unseen) / self._counts.total()
+
+        spellings = [_padded(word) + _EDGE for word in self._words[:: len(self._words) // _MOST_SPELLINGS + 1]]
+        longest = Counter(word[end - _ORDER : end] for word in spellings for end in range(_ORDER, len(word) + 1))
+        self._grams, self._totals = Counter[str](), Counter[str]()
+        for gram, count in longest.items():
+            for start in range(_ORDER):
+                self._grams[gram[start:]] += count
+                self._totals[gram[start:-1]] += count
+        self._kinds = Counter(gram[:-1] for gram in self._grams)
+
+    def log_prob(self, token: str) -> float:
+        word = fold(token.strip())
+        return self._mixed(self._counts[word], word + _EDGE)
+
+    def log_prefix(self, start: str) -> float:
+        """Of all the words that begin so."""
+        first, end = span_of(self._words, start := fold(start.strip()))
+        return self._mixed(int(self._sums[end] - self._sums[first]), start)
+
+    def _mixed(self, count: int, letters: str) -> float:
+        padded = _padded(letters)
+        spelled = self._log_unseen + sum(self._log_letter(padded[at : at + _ORDER]) for at in range(len(letters)))
+        return math.log(count * self._each_count + math.exp(spelled)) if count else spelled
+
+    def _log_letter(self, gram: str) -> float:
+        """Witten and Bell's interpolation."""
+        probability = 1 / _CODE_POINTS
+        for start in reversed(range(_ORDER)):
+            if not (kinds := self._kinds.get(before := gram[start:-1])):
+                break
+            probability = (self._grams.get(gram[start:], 0) + kinds * probability) / (self._totals[before] + kinds)
+        return math.log(probability)
+
+
+def _padded(word: str) -> str:
+    return _EDGE * (_ORDER - 1) + word
