@@ -36,4 +36,5 @@ build/peers/installed: pyproject.toml benchmarks/install benchmarks/requirements
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet -e '.[dev,plot,serve]'
+	$(BIN)/pip install --quiet --no-deps pyctcdecode==0.5.0  # it pins NumPy 1, and works with 2
 	touch $@

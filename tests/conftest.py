@@ -1,4 +1,5 @@
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import settings
 
 import wholeword
 from tests.tiny import tiny_network
+from wholeword.cli.main import run
 from wholeword.model import Model
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -77,3 +79,28 @@ def vectors_path(tmp_path_factory):
     path = tmp_path_factory.mktemp("vectors") / "vectors.txt"
     path.write_text("".join(" ".join(row) + "\n" for row in rows), "utf-8")
     return path
+
+
+@pytest.fixture
+def output(capsys):
+    """Run a command in this process, and give what it printed."""
+
+    def call(*arguments):
+        assert run(list(map(str, arguments))) == 0
+        return capsys.readouterr().out
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def paragraph_model(text):
+    """Trained on lines of fifty sentences."""
+    lines = text.splitlines()
+    return wholeword.train(
+        texts=[" ".join(lines[n : n + 50]) for n in range(0, len(lines), 50)], epochs=4, device="cpu"
+    )
+
+
+@pytest.fixture(scope="session")
+def transcript_model(text):
+    return wholeword.train(texts=re.sub(r"[.,!]", "", text.lower()), epochs=4, device="cpu")

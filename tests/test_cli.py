@@ -2,21 +2,15 @@ import csv
 import io
 import json
 import os
+import shutil
+import subprocess
 from dataclasses import asdict
 
+import pandas
 import pytest
 
 from tests.processes import shell
 from wholeword.cli.main import run
-
-
-@pytest.fixture
-def output(capsys):
-    def call(*arguments):
-        assert run(list(map(str, arguments))) == 0
-        return capsys.readouterr().out
-
-    return call
 
 
 def test_train_from_standard_input_then_score_it(text, tmp_path):
@@ -59,6 +53,28 @@ def test_score(output, model, model_path, tmp_path):
         assert " ".join(row["word"] for row in rows) == r'She said " hi " to C : \ new \n Anna \n'
         expected = [row.bits for row in model.score(text, by_line=bool(flags))]
         assert [float(row["bits"]) for row in rows] == pytest.approx(expected, abs=1e-4)
+
+
+def test_no_row_of_score_is_a_formula_or_breaks_a_reader(output, model_path, tmp_path):
+    (tmp_path / "a.txt").write_text("=1+1 \" -2 @A1 it's # NA \x1a\u2028 end", "utf-8")
+    (tmp_path / "a.tsv").write_text(output("score", model_path, tmp_path / "a.txt", "--encoding", "utf-8"), "utf-8")
+    words = ["'=", "1", "'+", "1", '"', "'-", "2", "'@", "A1", "it's", "#", "NA", r"\x1a", "end"]
+    assert list(pandas.read_csv(tmp_path / "a.tsv", sep="\t", keep_default_na=False)["word"]) == words
+    if shutil.which("Rscript"):
+        program = 'writeLines(read.delim("a.tsv", na.strings = character())$word)'
+        assert subprocess.check_output(["Rscript", "-e", program], cwd=tmp_path, text=True).splitlines() == words
+
+
+def test_totals_and_json_lines(output, model, model_path, tmp_path):
+    text = "See you, Žofie\n\n  The cat"
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    totals = output("score", model_path, tmp_path / "a.txt", "--by-line", "--total").split()
+    expected = [sum(row.bits for row in model.score(line + "\n")) for line in text.split("\n")]
+    assert list(map(float, totals)) == pytest.approx(expected, abs=1e-3)
+    rows = list(map(json.loads, output("score", model_path, tmp_path / "a.txt", "--json").splitlines()))
+    assert [text[row["start"] : row["end"]] for row in rows] == ["See", "you", ",", "Žofie", "\n", "\n", "The", "cat"]
+    total = float(output("score", model_path, tmp_path / "a.txt", "--total"))
+    assert total == pytest.approx(sum(row["bits"] for row in rows), abs=1e-3)
 
 
 def test_evaluate_generate_and_info(output, model, model_path, unseen_text, tmp_path):
@@ -110,6 +126,16 @@ def test_demo(output):
         ("spell a.txt", "line 1"),
         ("shrink MODEL -o MODEL", "the model itself"),
         ("shrink MODEL -o a.txt", "not a wholeword model"),
+        ("score MODEL --table a.txt", "no column 'word'"),
+        ("score MODEL a.txt --table a.txt", "leave out FILE"),
+        ("score MODEL a.txt --group item", "--table"),
+        ("rescore MODEL a.txt", "has no rank"),
+        ("rescore MODEL blank.txt", "no hypotheses"),
+        ("rescore MODEL a.txt --weight nan", "weight"),
+        ("predict MODEL hi --block missing.txt", "missing.txt"),
+        ("serve MODEL --allow-origin localhost", "not an origin"),
+        ("train a.txt -o m.ww --from a.txt", "not a wholeword model"),
+        ("train a.txt -o m.ww --from MODEL --method crf", "keeps the method"),
         ("fly", "fly"),
     ],
 )

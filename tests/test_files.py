@@ -1,31 +1,9 @@
-import gzip
-import unicodedata
-
 import pytest
 
 import wholeword
 from wholeword.text.files import read_documents, read_text
-from wholeword.text.tokens import normalise
 
 TEXT = "Příliš žluťoučký kůň běžel přes louku a dívka se za ním dlouho dívala.\nVečer se vrátil domů.\n" * 3
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        TEXT.encode(),
-        TEXT.encode("utf-8-sig"),
-        TEXT.encode("utf-16"),
-        TEXT.encode("cp1250"),
-        TEXT.replace("\n", "\r\n").encode(),
-        unicodedata.normalize("NFD", TEXT).encode(),
-    ],
-    ids=["utf-8", "bom", "utf-16", "cp1250", "crlf", "decomposed"],
-)
-def test_the_same_text_however_it_was_saved(tmp_path, data):
-    (tmp_path / "a.txt").write_bytes(data)
-    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(data))
-    assert normalise(read_text(tmp_path / "a.txt")) == normalise(read_text(tmp_path / "a.txt.gz")) == TEXT
 
 
 @pytest.mark.parametrize("text", ["plain words\n" * 40_000 + TEXT, "a" + "ž" * 300_000, "é", "a+b-c +AGE- d"])

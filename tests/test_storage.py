@@ -1,21 +1,28 @@
+import getpass
 import json
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
+from hypothesis import given
+from hypothesis import strategies as st
 from safetensors import safe_open
 
 import wholeword
 from wholeword.cli.main import run
+from wholeword.storage import _checksum
 
 
-def altered(source, target, change):
+def altered(source, target, change, is_forged=True):
     tensors = safetensors.numpy.load_file(source)
     with safe_open(source, "numpy") as file:
         metadata = json.loads(file.metadata()["wholeword"])
+    checksum = metadata.pop("checksum")
     change(tensors, metadata)
+    metadata["checksum"] = _checksum(metadata, tensors) if is_forged else checksum
     safetensors.numpy.save_file(tensors, target, {"wholeword": json.dumps(metadata)})
     return target
 
@@ -66,6 +73,47 @@ def test_a_model_of_format_1_saves_again_without_loss(unseen_text, tmp_path):
 def test_an_altered_file_is_refused(model_path, tmp_path, change, message):
     with pytest.raises(wholeword.WholewordError, match=message):
         wholeword.load(altered(model_path, tmp_path / "altered.ww", change))
+
+
+@pytest.mark.parametrize("name", ["speller.bias", "vocabulary", None])
+def test_the_checksum_catches_a_change_that_would_still_load(model_path, tmp_path, name):
+    def change(tensors, metadata):
+        if name:
+            tensors[name].view(np.uint8)[-2] ^= 1
+        else:
+            metadata["settings"]["window"] -= 1
+
+    with pytest.raises(wholeword.WholewordError, match="damaged"):
+        wholeword.load(altered(model_path, tmp_path / "altered.ww", change, is_forged=False))
+
+
+@given(st.data())
+def test_a_file_with_any_byte_changed_is_refused_or_scores_the_same(model, model_path, tmp_path_factory, data):
+    content, path = bytearray(model_path.read_bytes()), tmp_path_factory.getbasetemp() / "changed.ww"
+    content[data.draw(st.integers(0, 4000) | st.integers(0, len(content) - 1))] ^= data.draw(st.integers(1, 255))
+    path.write_bytes(content)
+    with suppress(wholeword.WholewordError):
+        assert wholeword.load(path).score("See you, Zed") == model.score("See you, Zed")
+
+
+def test_a_pickle_is_refused_without_being_run(tmp_path):
+    (tmp_path / "model.pt").write_bytes(f"cos\nmkdir\n(V{tmp_path / 'ran'}\ntR.".encode())
+    with pytest.raises(wholeword.WholewordError, match="not a wholeword model"):
+        wholeword.load(tmp_path / "model.pt")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_holds_no_path_or_user_name(text, tmp_path):
+    folder = tmp_path / "quixley"
+    folder.mkdir()
+    (folder / "diary.txt").write_text(text[:3000], "utf-8")
+    first, second = folder / "first.ww", folder / "second.ww"
+    wholeword.train(folder, valid=folder / "diary.txt", epochs=1).save(first)
+    wholeword.train(folder / "diary.txt", start_from=first, epochs=1, checkpoint=folder / "diary.state").save(second)
+    for path in (first, second):
+        with safe_open(path, "numpy") as file:
+            held = str(file.metadata()) + zlib.decompress(file.get_tensor("vocabulary")).decode()
+        assert not [name for name in ("quixley", "diary", "first", "/", f'"{getpass.getuser()}"') if name in held]
 
 
 def test_a_truncated_file_is_refused(model_path, tmp_path):

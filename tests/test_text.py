@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -100,3 +102,9 @@ def test_counts_match_counting_by_hand(words, prefix):
                     expected[:, ALPHABET.folded[symbol]] += weights[:, column]
         np.testing.assert_allclose(evidence[:, 2 * table], np.log1p(expected), atol=1e-5)
         np.testing.assert_array_equal(evidence[:, 2 * table + 1], expected > 0)
+
+
+@given(ANY_TEXT, st.integers(1, 5))
+def test_slices_of_a_large_chunk_cut_as_the_whole_does(text, size):
+    with mock.patch("wholeword.text.tokens._SLICE", size):
+        assert list(stream_units([text])) == cut_units(normalise(text))

@@ -206,11 +206,17 @@ def test_the_fused_sums_have_the_right_values_and_gradients():
     assert torch.autograd.gradcheck(TorchOps(CPU).logsumexp, inputs[0])
 
 
-@pytest.mark.parametrize("text", ["a", "one\ntwo\nthree\nfour\n", "你好，世界。" * 100, "Same again. " * 200])
-def test_tiny_and_odd_texts_give_a_working_model(text):
-    model = wholeword.train(texts=text, epochs=2, device="cpu")
-    assert len(model.predict(text[:1])) == 3
-    assert np.isfinite(sum(row.bits for row in model.score(text[:20] + " other")))
+def test_adapting_learns_a_new_text_and_keeps_the_old(model, unseen_text):
+    def bits(model, text):
+        return model.evaluate(text, max_words=1)["bits_per_char"]
+
+    own = "".join(f"Dear {name}, the cat hums.\n" for name in ("Anna", "Tomas", "Renée") * 20)
+    adapted, alone = (wholeword.train(texts=own, epochs=4, start_from=base) for base in (model, None))
+    later = "Dear Žofie, the dog hums.\n" + unseen_text[:60]
+    assert bits(adapted, later) < min(bits(model, later), bits(alone, later))
+    assert bits(adapted, unseen_text) < bits(alone, unseen_text) / 2
+    with pytest.raises(wholeword.WholewordError, match="never saw"):
+        wholeword.train(texts="你好，世界。", start_from=model)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

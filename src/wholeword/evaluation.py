@@ -2,23 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from wholeword.decoding.context import Context
 from wholeword.decoding.state import contexts_along
 from wholeword.keyboard.suggesting import Policy, Request, suggest
 from wholeword.measures import Ask, Measures, Outcome, first_words, play, ranking, summarise
 from wholeword.network.network import Network
-from wholeword.scoring import score_stream
+from wholeword.scoring import score_units
 from wholeword.text.tokens import (
     MAX_LETTERS,
     can_grow,
     cut,
     cut_units,
     is_word,
-    normalise,
     pieces,
     split_typed,
+    stream_units,
 )
 
 _WORDS_AT_ONCE = 200
@@ -44,11 +44,13 @@ class Place:
         return Request(self.contexts[len(head)], head[-1] if head else self.previous, prefix, word, k, policy)
 
 
-def evaluate(network: Network, text: str, beam: int, max_words: int | None) -> Measures:
-    text = normalise(text)
-    outcomes = play_text(network, text, beam, max_words)
-    bits = _bits_per_char(network, text)
-    result = {"bits_per_char": bits.get("all"), "chars": len(text)} | summarise(text, outcomes)
+def evaluate(network: Network, chunks: Iterable[str], beam: int, max_words: int | None) -> Measures:
+    """Only the start of the text, whose words are ranked, is held in memory."""
+    units = stream_units(chunks)
+    start = list(_through_word(units, max_words and max_words + 1))
+    outcomes = play_text(network, text := "".join(start), beam, max_words)
+    bits, characters = _bits_per_char(network, chain(start, units))
+    result = {"bits_per_char": bits.get("all"), "chars": characters} | summarise(text, outcomes)
     for name, is_seen in (("seen", True), ("unseen", False)):
         group = [outcome for outcome in outcomes if network.vocabulary.has_seen(outcome.word) == is_seen]
         result[name] = {"bits_per_char": bits.get(name)} | ranking(group)
@@ -88,16 +90,24 @@ def places_in(network: Network, text: str) -> Iterator[Place]:
         previous = tokens[-1]
 
 
-def _bits_per_char(network: Network, text: str) -> dict[str, float]:
-    """Over all the text, and over seen and unseen words with the spaces before them."""
+def _through_word(units: Iterator[str], last: int | None) -> Iterator[str]:
+    words = 0
+    for unit in units:
+        yield unit
+        if last is not None and (words := words + is_word(unit)) >= last:
+            return
+
+
+def _bits_per_char(network: Network, units: Iterable[str]) -> tuple[dict[str, float], int]:
+    """Over all the text, and over seen and unseen words with the spaces before them; and the text's length."""
     if network.settings.normaliser == "beam":
-        return {}
+        return {}, sum(map(len, units))
     bits = dict.fromkeys(("all", "seen", "unseen"), 0.0)
     characters, end = dict.fromkeys(bits, 0), 0
-    for row in score_stream(network, [text]):
+    for row in score_units(network, units):
         kinds = ["seen" if network.vocabulary.has_seen(row.word) else "unseen"] if is_word(row.word) else []
         for kind in ("all", *kinds):
             bits[kind] += row.bits
             characters[kind] += row.end - end
         end = row.end
-    return {kind: bits[kind] / characters[kind] for kind in bits if characters[kind]}
+    return {kind: bits[kind] / characters[kind] for kind in bits if characters[kind]}, end

@@ -67,9 +67,12 @@ class Model:
         """For the words of one text, each with its punctuation: the columns that `score --table` adds."""
         return score_words(self.network, words)
 
-    def evaluate(self, text: str, beam: int | None = None, max_words: int | None = DEFAULT_MAX_WORDS) -> Measures:
-        """Bits per character over all the text; the ranking measures over its first `max_words` words."""
-        return evaluate(self.network, text, checked_beam(self.network, beam), max_words)
+    def evaluate(
+        self, text: str | Iterable[str], beam: int | None = None, max_words: int | None = DEFAULT_MAX_WORDS
+    ) -> Measures:
+        """Bits per character over a text or its pieces; the ranking measures over its first `max_words` words."""
+        chunks = [text] if isinstance(text, str) else text
+        return evaluate(self.network, chunks, checked_beam(self.network, beam), max_words)
 
     def generate(
         self, text: str = "", words: int = 20, seed: int | None = None, *, blocked: Blocked | Blocklist = ()

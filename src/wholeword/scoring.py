@@ -31,8 +31,12 @@ class WordScore:
 
 
 def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
+    return score_units(network, stream_units(chunks), by_line)
+
+
+def score_units(network: Network, units: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
     network.settings.check_has_bits()
-    return _rows(_unit_bits(network, stream_units(chunks), by_line))
+    return _rows(_unit_bits(network, units, by_line))
 
 
 def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = _CHUNK) -> Iterator[float]:

@@ -1,5 +1,6 @@
 """The entry point: results on standard output; a user's mistake as one line and status 2."""
 
+import errno
 import io
 import logging
 import os
@@ -48,9 +49,13 @@ def run(arguments: list[str]) -> int:
         return _refuse(f"{error.format_message().rstrip('.')}; see '{command} --help'")
     except click.Abort:
         return 130  # as a shell reports Ctrl-C
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
-        return 0
+        return (
+            0 if error.errno == errno.EPIPE else _refuse(f"cannot write the output: {error.strerror}; free some space")
+        )
     return int(status or 0)
 
 
