@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 from benchmarks.arena import Arena
+from benchmarks.keyboard import tables as keyboard
 from benchmarks.plan import BRIEF, CORPORA, Plan
 from benchmarks.report import TABLES, against_peers, plot
+from benchmarks.speech import tables as speech
 from benchmarks.speed import Speed
 from experiments.pages import fill_tables
 from experiments.store import Store
@@ -42,6 +44,8 @@ def main() -> None:
         return
     plan.run()
     Speed(plan).run()
+    keyboard.run(plan)
+    speech.run(plan)
     fill_tables(ROOT / "docs" / "benchmarks.md", lambda name: TABLES[name](plan))
     plot(plan).savefig(ROOT / "docs" / "figures" / "bits-by-time.png", dpi=110)
     print(TABLES["peers"](plan))

@@ -7,10 +7,13 @@ from matplotlib.figure import Figure
 from benchmarks import scripts
 from benchmarks.arena import Arena
 from benchmarks.job import Entrant
+from benchmarks.keyboard import tables as keyboard
 from benchmarks.peers import GPT2, LSTM, PEERS, PRESAGE, ZPAQ
 from benchmarks.plan import BRIEF, CORPORA, ENGLISH, LONG, STANDARD, Plan
-from benchmarks.speed import COPIES, CORPUS, TORCHRUN_CORPUS, Speed
+from benchmarks.speech import tables as speech
+from benchmarks.speed import COPIES, CORPUS, TORCHRUN_CORPUS, USUAL_WORDS, Speed
 from experiments.pages import percent, table
+from experiments.store import Row
 
 _MARKERS = "s^vDox"
 
@@ -122,6 +125,15 @@ def scale(plan: Plan) -> str:
     return table(["words", *columns], rows)
 
 
+def growth(plan: Plan) -> str:
+    def cell(run: Row) -> str:
+        return f"{run['core_seconds']:.0f} s, {run['peak_mb']:,.0f} MB"
+
+    runs = Speed(plan).result("growth")
+    rows = [[f"`{name}`", f"{words:,}", *map(cell, runs[name])] for name, words in USUAL_WORDS.items()]
+    return table(["", "words", "once", "ten times"], rows)
+
+
 def processes(plan: Plan) -> str:
     bits = _bits(plan.ours, BRIEF, TORCHRUN_CORPUS), Speed(plan).result("torchrun")["bits_per_char"]
     rows = [[name, f"{value:.3f}"] for name, value in zip(("one process", "two, under torchrun"), bits, strict=True)]
@@ -158,4 +170,7 @@ TABLES: dict[str, Callable[[Plan], str]] = {
     "speed": speed,
     "scale": scale,
     "processes": processes,
+    "growth": growth,
+    **keyboard.TABLES,
+    **speech.TABLES,
 }

@@ -16,6 +16,7 @@ from experiments.store import Row
 CORPUS = CORPORA[0]
 TORCHRUN_CORPUS = CORPORA[1]
 COPIES = (1, 10)
+USUAL_WORDS = {"train": 100_000, "score": 30_000, "evaluate": 30_000}
 TORCHRUN = Entrant("wholeword under torchrun", "ours", {"minutes": 1, "processes": CORES}, CORES)
 _SHELL_RUNS = 9
 _GPT2_CHARACTERS = 10_000
@@ -26,7 +27,7 @@ class Speed:
     plan: Plan
 
     def run(self) -> None:
-        for name in ("keys", "bulk", "shell", "eight_bit", "scale", "torchrun"):
+        for name in ("keys", "bulk", "shell", "eight_bit", "scale", "torchrun", "growth"):
             self.result(name)
 
     def result(self, name: str) -> Row:
@@ -37,7 +38,7 @@ class Speed:
 
     @property
     def _model(self) -> Path:
-        return self.plan.ours.model_folder(STANDARD, CORPUS) / "model"
+        return self.plan.model(STANDARD, CORPUS)
 
     def _text(self, split: str) -> Path:
         return self.plan.ours.text(CORPUS, split)
@@ -69,6 +70,17 @@ class Speed:
     def _scale(self) -> Row:
         runs = {copies: _python(CORES, "benchmarks.scale", self._text("train"), str(copies)) for copies in COPIES}
         return {str(n): json.loads(output) | {"peak_mb": cost["peak_mb"]} for n, (output, cost) in runs.items()}
+
+    def _growth(self) -> Row:
+        """On one core, over the start of the training text."""
+        path, words = self.plan.ours.scratch / "growth.txt", self._text("train").read_text("utf-8").split(" ")
+        arguments = {"train": [path, "-o", path.with_suffix(".ww"), "--epochs", "1"]}
+
+        def cost(name: str, copies: int) -> Row:
+            path.write_text(" ".join(words[: copies * USUAL_WORDS[name]]), "utf-8")
+            return _python(1, "wholeword", name, *arguments.get(name, [self._model, path]))[1]
+
+        return {name: [cost(name, copies) for copies in COPIES] for name in USUAL_WORDS}
 
     def _torchrun(self) -> Row:
         return {"bits_per_char": self.plan.ours.scored(TORCHRUN, TORCHRUN_CORPUS, "valid")["bits_per_char"]}

@@ -89,7 +89,7 @@ def test_states_are_values(kenlm, lm):
     lm.BeginSentenceWrite(start)
     for word, state in (("See", one), ("See", same), ("you", other)):
         lm.BaseScore(start, word, state)
-    assert one == same == copy.deepcopy(one) != other
+    assert one == same == copy.copy(one) != other
     assert len({one, same, other}) == 2
     assert one <= same <= one
     assert (one < other) == (other > one) != (one >= other)

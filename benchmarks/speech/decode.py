@@ -1,4 +1,4 @@
-"""Decode a set with one language model: python -m benchmarks.speech.decode FOLDER KIND MODEL OPTIONS SEEN"""
+"""Decode a set with one language model: python -m benchmarks.speech.decode FOLDER KIND MODEL OPTIONS SEEN SPLIT"""
 
 import json
 import logging
@@ -12,11 +12,8 @@ import numpy as np
 import pyctcdecode
 
 from benchmarks.models.word_ngrams import words_of
-from benchmarks.speech.transcripts import RUN
 from experiments.store import Row
 from wholeword import ctc
-
-N_BEST = 20
 
 
 def decoder_for(labels: list[str], kind: str, folder: Path, **weights: float) -> Any:
@@ -58,17 +55,8 @@ def measure(decoder: Any, utterances: list[Row], seen: set[str]) -> Row:
     }
 
 
-def write_lists(decoder: Any, utterances: list[Row], path: Path) -> None:
-    """For `wholeword rescore`. Each score is the decoder's own, with its language model's part."""
-    with path.open("w", encoding="utf-8") as file:
-        for number, row in enumerate(utterances):
-            beams = decoder.decode_beams(row["logits"])[:N_BEST]
-            hypotheses = [{"text": beam[0], "score": float(beam[-1])} for beam in beams]
-            fields = {"id": number, "document": number // RUN, "reference": row["reference"], "hypotheses": hypotheses}
-            print(json.dumps(fields), file=file)
-
-
 if __name__ == "__main__":
     labels, utterances = read_set(Path(sys.argv[1]))
     decoder = decoder_for(labels, sys.argv[2], Path(sys.argv[3]), **json.loads(sys.argv[4]))
-    print(json.dumps(measure(decoder, utterances, set(words_of(Path(sys.argv[5]))))))
+    found = measure(decoder, utterances, set(words_of(Path(sys.argv[5]))))
+    print(json.dumps(found if sys.argv[6] == "test" else {"wer": found["wer"]}))
