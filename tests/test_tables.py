@@ -10,7 +10,7 @@ import wholeword
 from wholeword.pipelines.studies import with_surprisal
 from wholeword.pipelines.tables import read_table
 
-WORDS = ["See", "you", "tomorrow,", "Tixley!"]
+WORDS = ["See", "you", "tomorrow,", "Tidley!"]
 
 
 @pytest.fixture

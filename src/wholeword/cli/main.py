@@ -49,6 +49,10 @@ def run(arguments: list[str]) -> int:
         return _refuse(f"{error.format_message().rstrip('.')}; see '{command} --help'")
     except click.Abort:
         return 130  # as a shell reports Ctrl-C
+    except SystemExit as error:
+        if not isinstance(error.__context__, BrokenPipeError):  # which click ends with status 1
+            raise
+        return 0
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
             raise
