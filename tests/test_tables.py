@@ -87,11 +87,19 @@ def test_each_group_starts_afresh(added, cells, groups, order):
         ("item,word,word\na,b,c\n", "2 columns"),
         ("item,word\na,well,then\n", "line 2 has more cells"),
         ("word\nSee\n", "no column 'item'"),
+        ("item,token\na,my\na,word\n", "no column 'word'"),
     ],
 )
 def test_an_ambiguous_table_is_refused(added, table, cause):
     with pytest.raises(wholeword.WholewordError, match=cause):
         added(table, "item")
+
+
+def test_a_single_column_of_csv_stays_csv(output, model_path, cells, tmp_path):
+    (tmp_path / "words.csv").write_text('word\nSee\nyou,\n"now,"\n', "utf-8")
+    one, two, three = cells(["See", "you,", "now,"])
+    expected = ["word,bits,unigram_bits,seen", f"See,{one}", f'"you,",{two}', f'"now,",{three}']
+    assert output("score", model_path, "--table", tmp_path / "words.csv").splitlines() == expected
 
 
 CELL = st.text(st.sampled_from('ab ",;\t\n=é'), max_size=4)

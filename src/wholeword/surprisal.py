@@ -13,7 +13,7 @@ from wholeword.decoding.dynamic import true_log_probs
 from wholeword.decoding.state import CHUNK, contexts_along
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
-from wholeword.text.tokens import cut, is_word, normalise
+from wholeword.text.tokens import check_word_length, cut, is_word, normalise
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ def score_words(network: Network, words: Iterable[str]) -> list[Surprisal]:
     for word in words:
         if not (tidy := " ".join(normalise(word).split())):
             raise WholewordError("a word is empty; leave it out")
+        check_word_length(tidy)
         starts.append(len(tokens))
         tokens += cut(vocabulary.space_between(tokens[-1] if tokens else "\n", tidy) + tidy)
     if not words:

@@ -61,8 +61,11 @@ def read_table(path: PathLike, column: str, encoding: str | None = None) -> Tabl
     """The header is the first line that has `column`, and the delimiter is the one that shows it."""
     name, lines = name_of(path), list(read_lines(path, encoding))
     start, delimiter = _find_header(lines, column, name)
-    plain = [Row(number, line, line.split(delimiter)) for number, line in enumerate(lines[start:], start + 1)]
-    width = len(plain[0].cells)
+    width = len(lines[start].split(delimiter))
+    plain = [
+        Row(number, line, line.split(delimiter) if width > 1 else [line])
+        for number, line in enumerate(lines[start:], start + 1)
+    ]
     is_regular = all(len(row.cells) == width for row in plain if row.raw.strip())
     try:
         rows = list(_quoted_rows(lines, start, delimiter, name))
@@ -73,11 +76,16 @@ def read_table(path: PathLike, column: str, encoding: str | None = None) -> Tabl
         if any(len(row.cells) > width for row in plain) or not (is_regular or delimiter == "\t"):
             raise
         rows = plain
-    if len(rows[0].cells) == 1:  # so a comma is part of a word
-        rows = [Row(row.line, row.raw, [delimiter.join(row.cells)]) for row in rows]
+    if width == 1:  # so a comma is part of a word, and will need quotes
+        rows = [_single_cell(row, delimiter) for row in rows]
     if long := next((row for row in rows if any(row.cells[len(rows[0].cells) :])), None):
         raise WholewordError(f"{name}, line {long.line} has more cells than the header; quote any with {delimiter!r}")
     return Table(name, delimiter, lines[:start], rows[0], rows[1:])
+
+
+def _single_cell(row: Row, delimiter: str) -> Row:
+    cell = delimiter.join(row.cells)
+    return Row(row.line, '"' + cell.replace('"', '""') + '"' if delimiter in cell else row.raw, [cell])
 
 
 def _places(cells: Sequence[str], name: str) -> list[int]:
@@ -89,8 +97,10 @@ def _places(cells: Sequence[str], name: str) -> list[int]:
 
 def _find_header(lines: list[str], column: str, name: str) -> tuple[int, str]:
     for number, line in enumerate(lines[:_HEADER_SEARCH]):
-        for delimiter in _DELIMITERS:
-            if _places(line.split(delimiter), column):
+        for delimiter in ("," if ".csv" in name.lower() else "\t") + _DELIMITERS:  # the first is for a single column
+            # After a line as full as this one, it would be a row whose word happens to be the column's name.
+            *before, own = (sum(map(bool, map(str.strip, text.split(delimiter)))) for text in lines[: number + 1])
+            if _places(line.split(delimiter), column) and own > max(before, default=0):
                 return number, delimiter
     start = next((line for line in lines if line.strip()), "")
     raise WholewordError(f"{name} has no column {column!r}, and starts {start[:100]!r}; name one with --column")
