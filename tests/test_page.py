@@ -73,8 +73,8 @@ def test_the_keyboard_can_leave_the_box_and_turn_on_the_colours(page, model):
     for key in ("Escape", "Tab", "Space"):
         page.keyboard.press(key)
     expect(box(page)).to_have_value("See you zebra")
-    expect(page.locator("rt")).to_have_text([f"{row.bits:.0f}" for row in model.score("See you zebra")])
-    shades = page.locator("ruby").evaluate_all("words => words.map((word) => getComputedStyle(word).backgroundColor)")
+    expect(page.locator(".bits")).to_have_text([f"{row.bits:.0f}" for row in model.score("See you zebra")])
+    shades = page.locator(".word").evaluate_all("words => words.map((word) => getComputedStyle(word).backgroundColor)")
     assert shades[1] != shades[2]
 
 
@@ -92,7 +92,7 @@ def test_markup_stays_text_and_a_phone_needs_no_sideways_scrolling(page):
     text = "<img src=x onerror=alert(1)><b>bold</b> " + "long" * 40
     box(page).fill(text)
     page.get_by_role("checkbox").check()
-    expect(page.locator("ruby").last).to_contain_text("long" * 40)
+    expect(page.locator(".word").last).to_contain_text("long" * 40)
     expect(page.get_by_role("button").first).to_contain_text("long" * 40)
     assert page.locator("img, b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 320

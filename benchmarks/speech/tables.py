@@ -15,17 +15,17 @@ from benchmarks.plan import STANDARD, Plan, side_by_side
 from experiments.pages import percent, table
 from experiments.store import Row
 
-SENTENCES = {"valid": 100, "test": 300}
+SENTENCES = {"valid": 300, "test": 300}
 PLAIN = Entrant("no language model", "none")
-KENLM = Entrant("KenLM word 4-gram", "kenlm", {"alpha": 0.5, "beta": 1.5, "unk_score_offset": -10.0})
-OURS = Entrant("wholeword", "ours", {"alpha": 0.5, "beta": 1.5})
+KENLM = Entrant("KenLM word 4-gram", "kenlm", {"alpha": 0.5, "beta": 0.0, "unk_score_offset": -5.0})
+OURS = Entrant("wholeword", "ours", {"alpha": 0.5, "beta": -1.0})
 ORDINARY = Entrant("wholeword, from ordinary text", "ours", OURS.options)
 DECODERS = (PLAIN, KENLM, OURS, ORDINARY)
 
 _LADDERS = {
     "unk_score_offset": [-20.0, -10.0, -5.0, -3.0, -2.0, -1.0, 0.0],
-    "alpha": [0.2, 0.35, 0.5, 0.7, 0.9, 1.2, 1.5],
-    "beta": [-1.5, 0.0, 1.5, 3.0, 4.5, 6.0],
+    "alpha": [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0],
+    "beta": [-4.0, -3.0, -2.0, -1.0, 0.0, 1.0, 2.0],
 }
 _RESAMPLES = 10_000
 

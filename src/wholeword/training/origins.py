@@ -16,7 +16,7 @@ from wholeword.training.corpus import Corpus
 from wholeword.training.optimiser import Arrays
 from wholeword.training.recipe import Recipe
 
-_OWN_WEIGHT = 2  # a word of the new text counts as this many of the model's
+_OWN_WEIGHT = 5  # a word of the new text counts as this many of the model's
 _NEW_LEXICON_WORDS = 500
 _MIN_LEXICON_COUNT = 5
 _MOST_FOREIGN = 0.2  # of the new text's characters

@@ -125,8 +125,8 @@ const colour = oneAtATime(async () => {
   const view = document.createDocumentFragment();
   let end = 0;
   for (const row of rows.filter(({ word }) => word.trim())) {
-    const word = element("ruby", row.word);
-    word.append(element("rt", row.bits.toFixed(0)));
+    const word = element("span", row.word, "word");
+    word.append(element("small", row.bits.toFixed(0), "bits"));
     word.style.setProperty("--surprise", Math.min(row.bits / DARKEST_BITS, 1).toFixed(2));
     view.append(characters.slice(end, row.start).join(""), word);
     end = row.end;
