@@ -11,6 +11,7 @@ import numpy as np
 import wholeword
 from benchmarks.models import presage, word_ngrams
 from experiments.store import Row
+from wholeword.text.tokens import split_typed
 
 WORDS = 5000
 _PRESAGE_SUGGESTIONS = 30  # enough to leave three when the simulator drops those that were passed over
@@ -37,8 +38,14 @@ def timed(predict: Predict, text: str, words: int = WORDS) -> Row:
 
 def race(model: wholeword.Model, presage_folder: Path, kenlm_folder: Path, text: str) -> Row:
     ask_presage = presage.predictor(presage_folder, _PRESAGE_SUGGESTIONS)
+
+    def whole_words(typed: str, k: int) -> list[str]:
+        """Presage takes what follows an apostrophe for a word of its own."""
+        start = split_typed(typed.rpartition("\n")[2])[2].rpartition("'")
+        return [start[0] + start[1] + word for word in ask_presage(typed)[:k]]
+
     typists = {
-        "presage": lambda typed, k: ask_presage(typed)[:k],
+        "presage": whole_words,
         "kenlm": word_ngrams.predictor(kenlm_folder),
         "line": line_alone(model.session(learning=False).predict),
         "line_learning": line_alone(model.session().predict),
