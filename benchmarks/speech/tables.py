@@ -18,7 +18,7 @@ from experiments.store import Row
 SENTENCES = {"valid": 300, "test": 300}
 PLAIN = Entrant("no language model", "none")
 KENLM = Entrant("KenLM word 4-gram", "kenlm", {"alpha": 0.5, "beta": 0.0, "unk_score_offset": -5.0})
-OURS = Entrant("wholeword", "ours", {"alpha": 0.5, "beta": -1.0})
+OURS = Entrant("wholeword", "ours", {"alpha": 0.6, "beta": -1.0})
 ORDINARY = Entrant("wholeword, from ordinary text", "ours", OURS.options)
 DECODERS = (PLAIN, KENLM, OURS, ORDINARY)
 

@@ -40,19 +40,20 @@ def main() -> None:
 
 def run(arguments: list[str]) -> int:
     try:
-        status = app.main(arguments or ["--help"], "wholeword", standalone_mode=False, windows_expand_args=False)
+        # Not app.main, which takes a reader that leaves early for a failure.
+        with app.make_context("wholeword", list(arguments) or ["--help"]) as context:
+            status = app.invoke(context)
         sys.stdout.flush()
     except WholewordError as error:
         return _refuse(str(error))
     except click.ClickException as error:
         command = f"wholeword {arguments[0]}" if arguments[0] in app.commands else "wholeword"
         return _refuse(f"{error.format_message().rstrip('.')}; see '{command} --help'")
-    except click.Abort:
+    except click.exceptions.Exit as error:
+        return error.exit_code
+    except KeyboardInterrupt:
+        print(file=sys.stderr)
         return 130  # as a shell reports Ctrl-C
-    except SystemExit as error:
-        if not isinstance(error.__context__, BrokenPipeError):  # which click ends with status 1
-            raise
-        return 0
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
             raise
