@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from experiments.store import Row
 
+_LAUNCHER = Path(__file__).with_name("launcher.py")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
@@ -48,14 +49,9 @@ class Entrant:
 def run_measured(command: list[str | Path], cores: int) -> tuple[str, Row]:
     """A command's output, and what it and its children cost."""
     environment = os.environ | dict.fromkeys(_THREAD_LIMITS, str(cores))
-    began = time.monotonic()
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"this failed: {' '.join(map(str, command))}")
-    seconds, core_seconds = time.monotonic() - began, usage.ru_utime + usage.ru_stime
-    return output, {"seconds": seconds, "core_seconds": core_seconds, "peak_mb": usage.ru_maxrss * 1024 / 1e6}
+    launched = [sys.executable, "-I", _LAUNCHER, *command]
+    output, _, cost = subprocess.check_output(launched, env=environment, encoding="utf-8").rpartition("\0")
+    return output, json.loads(cost)
 
 
 def _core_seconds() -> float:

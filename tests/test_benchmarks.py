@@ -1,4 +1,5 @@
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ import torch
 
 import wholeword
 from benchmarks.arena import Arena
-from benchmarks.job import Entrant
+from benchmarks.job import Entrant, run_measured
 from benchmarks.models.networks import Lstm, Transformer
 from benchmarks.peers import climb
 from benchmarks.plan import Plan, wholeword_for
@@ -65,3 +66,10 @@ def test_the_readme_repeats_published_figures():
     figures = re.findall(r"\b\d\.\d{3}\b", readme)
     assert figures
     assert [figure for figure in figures if figure not in page] == []
+
+
+def test_a_job_is_not_charged_for_the_memory_of_the_benchmark():
+    ballast = b"x" * 200_000_000
+    output, cost = run_measured([sys.executable, "-c", "print(len(b'x' * 50_000_000))"], 1)
+    assert output == "50000000\n"
+    assert 50 < cost["peak_mb"] < 100 < len(ballast) / 1e6

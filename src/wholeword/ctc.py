@@ -19,8 +19,9 @@ from wholeword.text.habits import Habits
 from wholeword.text.tokens import cut, fold
 from wholeword.text.vocabulary import Vocabulary
 
-ALPHA = 0.5
-BETA = 1.5
+# Near the best for wav2vec2, whether the training text is ordinary or written as transcripts.
+ALPHA = 0.7
+BETA = -2.0
 
 _SPECIAL_LABEL = regex.compile(r"<.+>|\[.+\]")
 _FEW_MISSING, _MOST_MISSING = 0.03, 0.5  # shares of the training text's letters that no label can write
@@ -49,9 +50,8 @@ class LanguageModel:
         written = Habits(has_small, has_capitals, has_punctuation=bool(characters & set(".,。，،।")))
         self._scorer = WordScorer(model.network, written)
         self._unigrams = model.network.vocabulary.unigrams
-        self._step = lru_cache(1 << 14)(
-            self._scorer.step
-        )  # the last frame asks again, and so does a search for weights
+        # The last frame asks again, and so does a search for weights.
+        self._step = lru_cache(1 << 14)(self._scorer.step)
         self._end = lru_cache(1 << 10)(self._scorer.end)
 
     def get_start_state(self) -> State:

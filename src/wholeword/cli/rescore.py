@@ -18,7 +18,7 @@ _MOST_WEIGHT = 1_000_000
 @click.option("--costs", metavar="FILE", multiple=True, help="Kaldi's cost of each hypothesis. Repeatable; they add.")
 @click.option("--references", metavar="FILE", help="Lines of an utterance's id and its true text.")
 @click.option("--weight", type=float, help="On the model's ln p.  [default: tuned on references, or 0.5]")
-@click.option("--word-bonus", type=float, help="Added for each word.  [default: tuned, or 3 times the weight]")
+@click.option("--word-bonus", type=float, help="Added for each word.  [default: tuned, or 0]")
 @click.option("--carry", is_flag=True, help="Read each chosen text as the next utterance's context.")
 @click.option("--characters", is_flag=True, help="Count errors in characters, not in words.")
 @encoding_option

@@ -17,8 +17,8 @@ from wholeword.text.tokens import cut
 
 # Recognisers' scores come on any scale, so the weights span several orders of magnitude.
 _WEIGHTS = [0.0, *(float(f"{weight:.2g}") for weight in np.geomspace(0.001, 100, 41))]
-_BONUSES_BY_WEIGHT = range(-2, 10)
-_USUAL_WEIGHT, _USUAL_BONUS_BY_WEIGHT = 0.5, 3
+_BONUSES_BY_WEIGHT = range(-6, 10)
+_USUAL_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class Weights:
 
     @classmethod
     def given(cls, weight: float | None = None, word_bonus: float | None = None) -> "Weights":
-        weight = _USUAL_WEIGHT if weight is None else weight
-        return cls(weight, _USUAL_BONUS_BY_WEIGHT * weight if word_bonus is None else word_bonus)
+        return cls(_USUAL_WEIGHT if weight is None else weight, word_bonus or 0.0)
 
 
 @dataclass(frozen=True)
