@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from benchmarks.job import run_measured
 from tests.processes import command, shell, started
 from tests.test_storage import altered
 
@@ -74,9 +75,6 @@ print(len(corpus.ids) + len(corpus.held_out))
 def test_four_times_the_text_takes_no_more_memory(model_path, text, tmp_path, arguments):
     def megabytes(copies):
         (tmp_path / "text.txt").write_text(text * copies, "utf-8")
-        report = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
-        report += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000)"
-        measured = command(*arguments, model_path, tmp_path / "text.txt")
-        return float(subprocess.check_output([sys.executable, "-c", report, *measured], env=ONE_THREAD))
+        return run_measured(command(*arguments, model_path, tmp_path / "text.txt"), cores=1)[1]["peak_mb"]
 
     assert megabytes(32) < megabytes(8) + 6
