@@ -28,7 +28,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with character offsets.")
 @click.option("--table", metavar="FILE", help="Add three columns to this CSV or TSV, which has a word in each row.")
 @click.option("--column", metavar="NAME", help="The table's column of words.  [default: word]")
-@click.option("--group", metavar="NAME", multiple=True, help="Start afresh where this column changes. Repeatable.")
+@click.option("--group", metavar="NAME", multiple=True, help="A column that tells the texts apart. Repeatable.")
+@click.option("--position", metavar="NAME", help="The column that numbers each text's words. By default found by name.")
 @encoding_option
 def score(
     model: str,
@@ -39,6 +40,7 @@ def score(
     table: str | None,
     column: str | None,
     group: tuple[str, ...],
+    position: str | None,
     encoding: str | None,
 ) -> None:
     """Give each word's surprisal in bits, as TSV.
@@ -49,13 +51,13 @@ def score(
 
     if table and (file or by_line or total or as_json):
         raise WholewordError("--table prints that table; leave out FILE, --by-line, --total and --json")
-    if not table and (column or group):
-        raise WholewordError("--column and --group are for a table; name it with --table")
+    if not table and (column or group or position):
+        raise WholewordError("--column, --group and --position are for a table; name it with --table")
     loaded = wholeword.load(model)
     if (source := table or file or "-") == "-" and sys.stdin.isatty():
         raise WholewordError("there is no text to score; name a file, or pipe text in")
     if table:
-        _print_table(loaded, table, as_text(column or "word"), list(map(as_text, group)), encoding)
+        _print_table(loaded, table, as_text(column or "word"), list(map(as_text, group)), position, encoding)
         return
     chunks = read_chunks(source, encoding)
     rows = loaded.score_stream(_ended(chunks) if total and by_line else chunks, by_line)
@@ -77,11 +79,14 @@ def visible(word: str) -> str:
     return "'" + word if word.startswith(_FORMULA_STARTS) else word
 
 
-def _print_table(model: "wholeword.Model", path: str, column: str, groups: list[str], encoding: str | None) -> None:
+def _print_table(
+    model: "wholeword.Model", path: str, column: str, groups: list[str], position: str | None, encoding: str | None
+) -> None:
     from wholeword.pipelines.studies import with_surprisal
     from wholeword.pipelines.tables import read_table
 
-    for line in with_surprisal(model.network, read_table(path, column, encoding), column, groups):
+    table = read_table(path, column, encoding)
+    for line in with_surprisal(model.network, table, column, groups, position and as_text(position)):
         print(line)
 
 

@@ -15,7 +15,9 @@ COLUMNS = ("bits", "unigram_bits", "seen")
 _log = logging.getLogger(__name__)
 
 
-def with_surprisal(network: Network, table: Table, column: str, groups: Sequence[str]) -> Iterator[str]:
+def with_surprisal(
+    network: Network, table: Table, column: str, groups: Sequence[str], position: str | None = None
+) -> Iterator[str]:
     """The table's lines."""
     place = table.column(column)
     words, point = [row.cell(place) for row in table.rows], "," if table.has_decimal_commas(place) else "."
