@@ -93,12 +93,15 @@ def test_the_same_result_however_it_was_saved(reader, tmp_path):
     ):
         path.write_text(content := content_for(reader, sentence), "utf-8")
         expected = reader(path)
-        for name, data in [
-            *((n, way(content)) for n, way in WAYS.items()),
-            *((n, content.encode(n)) for n in code_pages),
-        ]:
-            path.write_bytes(data)
+        for name, way in WAYS.items():
+            path.write_bytes(way(content))
             assert reader(path) == expected, name
+        for name in code_pages:
+            path.write_bytes(content.encode(name))
+            try:
+                assert reader(path) == expected, name
+            except wholeword.WholewordError as error:  # so few words may leave a doubt
+                assert "--encoding" in str(error)
 
 
 @pytest.mark.parametrize("reader", READERS)

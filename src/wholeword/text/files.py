@@ -71,15 +71,29 @@ def read_documents(paths: Iterable[PathLike], encoding: str | None = None) -> It
             yield read_chunks(path, encoding)
             continue
         found = False
-        for file in sorted(Path(path).rglob("*")):
-            if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts):
-                try:
-                    yield read_chunks(file, encoding)
-                    found = True
-                except NotTextError as error:
-                    _log.warning("skipped: %s", str(error).rpartition(";")[0])
+        for file in _files_in(Path(path), set()):
+            try:
+                yield read_chunks(file, encoding)
+                found = True
+            except NotTextError as error:
+                _log.warning("skipped: %s", str(error).rpartition(";")[0])
         if not found:
             raise WholewordError(f"{path} holds no text files; give a folder that does")
+
+
+def _files_in(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Links are followed, but into each folder only once."""
+    visited.add(folder.resolve())
+    try:
+        for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+            if path.is_file():
+                yield path
+            elif not path.is_dir():
+                _log.warning("skipped: %s is a broken link, or no ordinary file", path)
+            elif path.resolve() not in visited:
+                yield from _files_in(path, visited)
+    except OSError as error:
+        raise WholewordError(f"cannot read {error.filename}: {error.strerror}; check the path and the file") from error
 
 
 @contextmanager
@@ -94,7 +108,7 @@ def unpacked(path: PathLike) -> Iterator[Any]:
 def _encoding_of(name: str, sample: bytes, named: str | None) -> str:
     import chardet  # a twentieth of a second, which `predict` can do without
 
-    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES)
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, prefer_superset=True)
     kind = next((kind for mark, kind in _KINDS.items() if mark in (found["mime_type"] or "")), None)
     kind = "an RTF file" if sample.startswith(b"{\\rtf") else kind
     encoding = named or found["encoding"]
@@ -102,13 +116,21 @@ def _encoding_of(name: str, sample: bytes, named: str | None) -> str:
         raise NotTextError(f"{name} is {f'{kind}, ' if kind else ''}not plain text; save it as text")
     if named:
         b"a".decode(named, "ignore")  # a LookupError for codecs such as base64, which make no text
-    # A file that starts as ASCII most often goes on as UTF-8.
-    return "utf-8" if not named and codecs.lookup(encoding).name == "ascii" else encoding
+        return named
+    # What is in doubt must be valid UTF-8, or is refused at the first line that is not.
+    is_sure = found["confidence"] > chardet.MINIMUM_THRESHOLD and not _is_mostly_utf8(sample)
+    return encoding if is_sure or encoding.lower().startswith(("utf-16", "utf-32", "iso-2022", "iso2022")) else "utf-8"
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """One stray byte rules UTF-8 out for chardet, which is then sure of a code page from the ASCII letters alone."""
+    valid = sample.decode("utf-8", "ignore")
+    return len(valid) - len(valid.encode("ascii", "ignore")) >= len(sample) - len(valid.encode())
 
 
 def _chunks(path: PathLike, encoding: str | None, may_be_empty: bool) -> Iterator[str]:
     """The first chunk is empty, and comes once the file is known to be text."""
-    name = name_of(path)
+    name, line = name_of(path), 1
     try:
         with unpacked(path) as file:
             data = file.read(_SAMPLE_BYTES)
@@ -122,15 +144,22 @@ def _chunks(path: PathLike, encoding: str | None, may_be_empty: bool) -> Iterato
             yield ""
             yield text
             while data := file.read(_CHUNK_BYTES):
+                line += text.count("\n") or text.count("\r")
                 text = decoder.decode(data)
                 if "\0" in text:
                     raise WholewordError(f"{name} starts as text but goes on as binary data; save it as text")
                 yield text
+            line += text.count("\n") or text.count("\r")
             yield decoder.decode(b"", final=True)
     except LookupError as error:
         raise WholewordError(f"encoding {encoding!r} is unknown; give one such as utf-8 or cp1252") from error
     except UnicodeError as error:
-        raise WholewordError(f"{name} is not all valid {encoding}; name its real --encoding") from error
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        line += before.count(b"\n") or before.count(b"\r")
+        raise WholewordError(
+            f"{name}, line {line} is not valid {encoding}; mend that line, or name the file's --encoding, "
+            "such as cp1252 for Western European text from Windows"
+        ) from error
     except UNREADABLE as error:
         reason = getattr(error, "strerror", None) or error
         raise WholewordError(f"cannot read {name}: {reason}; check the path and the file") from error
