@@ -1,14 +1,17 @@
 import csv
+import errno
 import io
 import json
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import asdict
 
 import pandas
 import pytest
 
+import wholeword
 from tests.processes import shell
 from wholeword.cli.main import run
 
@@ -85,6 +88,24 @@ def test_evaluate_generate_and_info(output, model, model_path, unseen_text, tmp_
     assert output("generate", model_path, "See", "--words", 5, "--seed", 3) == model.generate("See", 5, 3) + "\n"
     assert json.loads(output("info", model_path, "--json"))["method"] == "full"
     assert "parameters" in output("info", model_path)
+
+
+def test_train_expands_a_pattern_that_the_shell_left(output, tmp_path):
+    for name in ("a.txt", "b.txt", "c.md"):
+        (tmp_path / name).write_text(f"See {name[0]}", "utf-8")
+    output("train", tmp_path / "*.txt", "-o", tmp_path / "m.ww", "--epochs", 1)
+    assert [row.seen for row in wholeword.load(tmp_path / "m.ww").score_words(["a", "b", "c"])] == [True, True, False]
+
+
+def test_a_closed_pipe_as_windows_reports_it_is_no_failure(monkeypatch, tmp_path):
+    def closed(_):
+        monkeypatch.setattr(sys, "platform", "win32")
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    with (tmp_path / "out").open("w") as out:
+        monkeypatch.setattr(sys, "stdout", out)
+        monkeypatch.setattr(wholeword, "load", closed)
+        assert run(["info", "m.ww"]) == 0
 
 
 def test_demo(output):

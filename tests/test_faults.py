@@ -1,6 +1,7 @@
 """Real processes, real signals, and a disk that fills."""
 
 import math
+import os
 import resource
 import shutil
 import signal
@@ -8,11 +9,13 @@ import sys
 import time
 
 import pytest
+import torch
 
 import wholeword
 from tests.processes import command, shell, started
 from wholeword.cli.main import run
 from wholeword.training.streams import Lesson
+from wholeword.training.torch_ops import pick_device
 
 
 def patched(statement, *arguments):
@@ -114,6 +117,47 @@ def test_a_full_disk_or_a_kill_while_writing_spares_the_old_model(model_path, tm
     with started(patched("import os; os.fsync = lambda _: os.kill(os.getpid(), 9)", *arguments)) as process:
         assert process.wait() == -9
     assert output.read_bytes() == model_path.read_bytes()
+    assert list(tmp_path.iterdir()) == [output]
+
+
+def test_where_drafts_need_a_name_the_next_save_clears_a_dead_one_and_spares_a_live_one(model, model_path, tmp_path):
+    waiting = "import os; del os.O_TMPFILE; os.fsync = lambda _: (print(flush=True), input())"
+    dead, live = (patched(waiting, "shrink", model_path, "-o", tmp_path / name) for name in ("dead.ww", "live.ww"))
+    with started(live, stdin=-1) as saving:
+        saving.stdout.readline()
+        with started(dead, stdin=-1) as killed:
+            killed.stdout.readline()
+            assert len(list(tmp_path.iterdir())) == 2
+        model.save(tmp_path / "m.ww")
+        saving.communicate("\n")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["live.ww", "m.ww"]
+
+
+@pytest.mark.parametrize("is_adapted", [True, False])
+def test_the_checkpoint_and_unfinished_copy_of_a_private_model_are_private(corpus, model_path, tmp_path, is_adapted):
+    (private := shutil.copy(model_path, tmp_path / "m.ww")).chmod(0o600)
+    output = tmp_path / "new.ww" if is_adapted else private
+    interrupt(training(corpus, output, *["--from", private] * is_adapted), output, signal.SIGTERM)
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * 3
+
+
+def test_training_goes_on_when_nobody_reads_its_messages(corpus, unbroken, tmp_path):
+    with started(command(*training(corpus, tmp_path / "m.ww"))) as process:
+        process.stderr.close()
+        assert process.wait() == 0
+    assert (tmp_path / "m.ww").read_bytes() == unbroken
+
+
+@pytest.mark.parametrize("closed", [0, 1, 2])
+def test_a_stream_may_be_closed_from_the_start(model_path, tmp_path, closed):
+    result = shell("shrink", model_path, "-o", tmp_path / "m.ww", preexec_fn=lambda: os.close(closed))
+    assert (result.returncode, result.stdout) == (0, "")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this GPU works")
+def test_a_gpu_that_cannot_compute_is_passed_over(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert pick_device(None).type == "cpu"
 
 
 @pytest.mark.parametrize("good_steps", [0, 25])

@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -95,6 +96,14 @@ def test_twenty_clients_get_their_own_answers_in_flat_memory_and_nothing_is_logg
         assert client.post("predict", json={"text": "Quix", "k": 0}).is_client_error
         process.terminate()
         assert process.communicate() == ("", "")
+
+
+def test_sigterm_ends_it_while_a_client_stalls(model_path):
+    with serving(model_path) as (url, process), socket.create_connection(("127.0.0.1", httpx.URL(url).port)) as client:
+        client.sendall(b"POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n")
+        assert b"100" in client.recv(100)
+        process.terminate()
+        assert process.communicate(timeout=30) == ("", "")
 
 
 def test_a_port_in_use_is_named(client, model_path):

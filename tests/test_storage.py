@@ -1,5 +1,7 @@
 import getpass
 import json
+import os
+import shutil
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -114,6 +116,28 @@ def test_a_model_holds_no_path_or_user_name(text, tmp_path):
         with safe_open(path, "numpy") as file:
             held = str(file.metadata()) + zlib.decompress(file.get_tensor("vocabulary")).decode()
         assert not [name for name in ("quixley", "diary", "first", "/", f'"{getpass.getuser()}"') if name in held]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o400, 0o640])
+def test_what_is_made_from_a_private_model_is_as_private(model_path, text, tmp_path, mode):
+    (private := shutil.copy(model_path, tmp_path / "private.ww")).chmod(mode)
+    shutil.copy(model_path, tmp_path / "older.ww").chmod(0o644)
+    loaded = wholeword.load(private)
+    loaded.save(tmp_path / "older.ww")
+    assert run(["shrink", str(private), "-o", str(tmp_path / "small.ww")]) == 0
+    wholeword.train(texts=text[:500], start_from=loaded, epochs=1, checkpoint=tmp_path / "state").save(tmp_path / "a")
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir() if path != private] == [mode | 0o600] * 4
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to any group")
+def test_a_copy_is_not_opened_to_another_group(model_path, tmp_path):
+    for name, group in (("a.ww", 4001), ("b.ww", 4002)):
+        shutil.copy(model_path, tmp_path / name).chmod(0o640)
+        os.chown(tmp_path / name, -1, group)
+    for name, expected in (("new.ww", (0o640, 4001)), ("b.ww", (0o600, 4002))):
+        wholeword.load(tmp_path / "a.ww").save(tmp_path / name)
+        status = (tmp_path / name).stat()
+        assert (status.st_mode & 0o777, status.st_gid) == expected
 
 
 def test_a_truncated_file_is_refused(model_path, tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wholeword import storage
+from wholeword.atomic import Access, access_to
 from wholeword.errors import check_range
 from wholeword.evaluation import evaluate
 from wholeword.file_format import FORMAT_VERSION
@@ -24,8 +25,15 @@ from wholeword.text.blocklist import Blocked, Blocklist, as_blocklist
 class Model:
     """A trained model. Using it never changes it."""
 
-    def __init__(self, network: Network, record: storage.Record, format_version: int = FORMAT_VERSION) -> None:
+    def __init__(
+        self,
+        network: Network,
+        record: storage.Record,
+        format_version: int = FORMAT_VERSION,
+        sources: tuple[Access, ...] = (),
+    ) -> None:
         self.network = network
+        self.sources = sources  # of the files that it came from; no copy is more readable than they are
         self._record = record
         self._format_version = format_version
 
@@ -95,8 +103,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str], *, eight_bit: bool = False) -> None:
         """With `eight_bit` the file is smaller, and its model is slightly different."""
-        storage.save(Path(path), self.network, self._record, eight_bit)
+        storage.save(Path(path), self.network, self._record, eight_bit, self.sources)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    return Model(*storage.load(Path(path)))
+    return Model(*storage.load(Path(path)), access_to(Path(path)))

@@ -2,8 +2,8 @@
 
 import json
 import re
-import tempfile
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from wholeword.atomic import write_atomically
+from wholeword.atomic import Access, try_writing, write_atomically
 from wholeword.errors import WholewordError
 from wholeword.file_format import FORMAT_VERSION, Tensors, decode, encode
 from wholeword.network.network import Network
@@ -38,18 +38,18 @@ def check_writable(path: Path) -> None:
     try:
         if path.exists() and (not path.is_file() or path.stat().st_size) and _metadata(path) is None:
             raise WholewordError(f"{path} exists and is not a wholeword model; choose another output path")
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        try_writing(path.resolve().parent)
     except OSError as error:
         raise WholewordError(f"cannot write {path}: {error.strerror}; choose another output path") from error
 
 
-def save(path: Path, network: Network, record: Record, eight_bit: bool = False) -> None:
+def save(path: Path, network: Network, record: Record, eight_bit: bool = False, sources: Sequence[Access] = ()) -> None:
     check_writable(path)
     settings, tensors = encode(network, eight_bit)
     metadata = {"format_version": FORMAT_VERSION, "settings": settings, "training": record}
     metadata["checksum"] = _checksum(metadata, tensors)
     try:
-        write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata)}))
+        write_atomically(path, safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(metadata)}), sources)
     except OSError as error:
         raise WholewordError(f"cannot write {path}: {error.strerror}; choose another output path") from error
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+from wholeword.atomic import access_to
 from wholeword.errors import WholewordError, check_can_train, check_range
 from wholeword.model import Model, load
 from wholeword.progress import Report
@@ -62,6 +63,9 @@ def train(
     base = (load(start_from) if isinstance(start_from, str | os.PathLike) else start_from) if start_from else None
     if base:
         settings = _settings_of(base, settings)
+    sources = base.sources if base else ()
+    if checkpoint:  # MODEL.checkpoint holds what will replace MODEL, so it is as private
+        sources += access_to(Path(os.fspath(checkpoint).removesuffix(".checkpoint")), Path(checkpoint))
     paths = [paths] if isinstance(paths, str | os.PathLike) else paths
     documents = chain(read_documents(paths, encoding), ([t] for t in ([texts] if isinstance(texts, str) else texts)))
 
@@ -88,7 +92,7 @@ def train(
             b"".join(w.tobytes() for _, w in sorted(base.network.weights.items()))
         )
         team.check_same(run)
-        checkpoints = Checkpoints(Path(checkpoint), run, team) if checkpoint else None
+        checkpoints = Checkpoints(Path(checkpoint), run, team, sources) if checkpoint else None
         saved = checkpoints.begin(resume) if checkpoints else None
         sized, recipe = sized_for(len(corpus.ids), settings, own_device.type == "cuda", team.size)
         if base:
@@ -116,7 +120,7 @@ def train(
         "unfinished": trainer.unfinished,
         "valid_bits_per_char": trainer.valid_bits if settings.method != "crf" else None,
     }
-    return Model(network, record)
+    return Model(network, record, sources=sources)
 
 
 def check_limits(minutes: float | None, epochs: int | None, seed: int) -> None:

@@ -1,7 +1,6 @@
 """The entry point: results on standard output; a user's mistake as one line and status 2."""
 
 import errno
-import io
 import logging
 import os
 import sys
@@ -9,6 +8,7 @@ import sys
 import click
 
 from wholeword.cli import demo, pipe, rescore, score, serve, spell, train, use
+from wholeword.cli.streams import prepare_streams
 from wholeword.errors import WholewordError
 
 app = click.Group(
@@ -32,9 +32,8 @@ app = click.Group(
 
 
 def main() -> None:
+    prepare_streams()
     logging.basicConfig(format="wholeword: %(message)s")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 
 
@@ -55,12 +54,13 @@ def run(arguments: list[str]) -> int:
         print(file=sys.stderr)
         return 130  # as a shell reports Ctrl-C
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+        reader_left = error.errno == errno.EPIPE or (
+            sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+        )
+        if not reader_left and error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
-        return (
-            0 if error.errno == errno.EPIPE else _refuse(f"cannot write the output: {error.strerror}; free some space")
-        )
+        return 0 if reader_left else _refuse(f"cannot write the output: {error.strerror}; free some space")
     return int(status or 0)
 
 

@@ -1,5 +1,6 @@
 """`wholeword serve`"""
 
+import logging
 import os
 import socket
 import sys
@@ -12,6 +13,7 @@ from wholeword.cli.common import block_option, encoding_option, fuzzy_option, kn
 from wholeword.errors import WholewordError, check_installed
 
 _MOST_CONNECTIONS = 200  # which bounds the memory that waiting requests hold
+_SECONDS_TO_FINISH = 2  # for requests under way when the server is told to stop
 
 
 @click.command()
@@ -57,4 +59,8 @@ def serve(
     name = "localhost" if is_everywhere else f"[{host}]" if is_ipv6 else host
     print(f"serving on http://{name}:{listener.getsockname()[1]}/ until Ctrl-C", file=sys.stderr, flush=True)
     options = uvicorn.Config(app, access_log=False, log_level="warning", limit_concurrency=_MOST_CONNECTIONS, ws="none")
-    uvicorn.Server(options).run([listener])
+    options.timeout_graceful_shutdown = _SECONDS_TO_FINISH
+    server = uvicorn.Server(options)
+    # Each request that is cut off would print a traceback.
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+    server.run([listener])

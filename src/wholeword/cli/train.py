@@ -1,5 +1,6 @@
 """`wholeword train`"""
 
+import glob
 import os
 import signal
 import sys
@@ -57,17 +58,23 @@ def train(text: tuple[str, ...], output: str, **options: Any) -> int:
         raise WholewordError("there is no text to train on; name files or folders, or pipe text in")
     if is_first:
         check_writable(Path(output))
+    paths = [path for pattern in text or ["-"] for path in _matches(pattern)]
     options |= {"distributed": distributed, "checkpoint": Path(f"{output}.checkpoint")}
     with Interrupts() as interrupts:
         try:
             with watch_training() if is_first else nullcontext() as report:
-                model = wholeword.train(text or ["-"], progress=report, stop=interrupts.should_stop, **options)
+                model = wholeword.train(paths, progress=report, stop=interrupts.should_stop, **options)
         except KeyboardInterrupt:
             print("stopped before the first step, so nothing was written; run the command again", file=sys.stderr)
             return 128 + (interrupts.received or signal.SIGINT)
         if is_first:
             _save(model, Path(output), options["checkpoint"])
     return {None: 0, "diverged": 1, "stopped": 128 + (interrupts.received or signal.SIGINT)}[model.info()["unfinished"]]
+
+
+def _matches(pattern: str) -> list[str]:
+    """Windows's shells leave *.txt to the program."""
+    return [pattern] if os.path.lexists(pattern) else sorted(glob.glob(pattern)) or [pattern]
 
 
 def _save(model: "Model", output: Path, checkpoint: Path) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from wholeword.atomic import remove_drafts, write_atomically
+from wholeword.atomic import Access, remove_drafts, write_atomically
 from wholeword.errors import WholewordError
 from wholeword.training.optimiser import Snapshot
 from wholeword.training.team import Team
@@ -26,8 +26,9 @@ _log = logging.getLogger(__name__)
 class Checkpoints:
     """`run` names the text and the options, which a resumed run must share."""
 
-    def __init__(self, path: Path, run: dict[str, Any], team: Team) -> None:
+    def __init__(self, path: Path, run: dict[str, Any], team: Team, sources: tuple[Access, ...] = ()) -> None:
         self._path, self._run, self._team = path, json.loads(json.dumps(run)), team
+        self._sources = sources
         self._written = -np.inf
 
     def begin(self, resume: bool) -> Snapshot | None:
@@ -64,13 +65,14 @@ class Checkpoints:
         if self._team.rank:
             return
         whole = {"version": _VERSION, "run": self._run, "checksums": list(map(zlib.crc32, parts))}
+        data = _pack(whole | {"parts": [np.frombuffer(part, np.uint8) for part in parts]})
         try:
-            write_atomically(self._path, _pack(whole | {"parts": [np.frombuffer(part, np.uint8) for part in parts]}))
+            write_atomically(self._path, data, self._sources)
         except OSError as error:
             _log.warning("cannot write %s: %s; training goes on without it", self._path, error.strerror)
 
     def _read(self) -> bytes:
-        remove_drafts(self._path)
+        remove_drafts(self._path.resolve().parent)
         try:
             data = self._path.read_bytes() if self._path.exists() else b""
         except OSError as error:

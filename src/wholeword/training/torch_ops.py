@@ -1,5 +1,6 @@
 """The network's operations on torch, with gradients."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,16 +13,29 @@ from torch.nn import functional
 from wholeword.errors import WholewordError
 from wholeword.network.ops import Array, Ops
 
+_log = logging.getLogger(__name__)
+
 
 def pick_device(name: str | None) -> torch.device:
-    if name in (None, "auto"):
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name not in (None, "auto"):
+        if not _works(str(name)):
+            raise WholewordError(f"device {name!r} is not available here; use cpu, or leave it out")
+        return torch.device(str(name))
+    if torch.cuda.is_available():
+        if _works("cuda"):
+            return torch.device("cuda")
+        _log.warning("torch sees a GPU but cannot compute on it; training on the CPU")
+    return torch.device("cpu")
+
+
+def _works(device: str) -> bool:
+    """A GPU that is full, or too old for this build of torch, still counts as available."""
     try:
-        device = torch.device(str(name))
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise WholewordError(f"device {name!r} is not available here; use cpu, or leave it out") from error
-    return device
+        ones = torch.ones(2, 2, device=device)
+        (ones @ ones).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        return False
+    return True
 
 
 @contextmanager
