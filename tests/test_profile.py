@@ -1,4 +1,5 @@
 import random
+import resource
 import shutil
 import sqlite3
 import stat
@@ -19,7 +20,7 @@ import itertools, sys
 from wholeword.keyboard.profile import Profile
 profile = Profile(sys.argv[1])
 for time in itertools.count():
-    profile.add((f"word{number}", time) for number in range(3000))
+    profile.change([(f"word{number}", 1, time) for number in range(3000)])
     print(flush=True)
 """
 
@@ -97,3 +98,42 @@ def test_a_stored_profile_opens_whole(model, tmp_path):
     """The file may not be regenerated."""
     with model.session(shutil.copy(Path(__file__).parent / "data" / "profile-1.sqlite", tmp_path)) as session:
         assert session.learned_words() == {"Quixley": 2, "žluťoučký": 1}
+
+
+def test_forgotten_words_leave_a_write_ahead_log_too(model, tmp_path):
+    model.session(tmp_path / "words").close()
+    with closing(sqlite3.connect(tmp_path / "words")) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+    with model.session(tmp_path / "words") as session:
+        session.learn("Quixley Zorb")
+        session.forget("Quixley")
+        data = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    assert (b"Quixley" in data, b"Zorb" in data) == (False, True)
+
+
+def test_a_full_disk_stops_the_saving_and_nothing_else(model, tmp_path, caplog):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with model.session(tmp_path / "words") as session:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+        try:
+            offers = [session.predict(text)[0].word for text in ("Quixley ", "Quixley Zorb ", "Qu")]
+            error = session.save_error
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert offers[-1] == "Quixley"
+        assert [record.getMessage() for record in caplog.records] == [f"learning is not being saved: {error}"]
+        session.learn("Blick")
+        assert session.save_error is None
+    with model.session(tmp_path / "words") as session:
+        assert session.learned_words() == {"Quixley": 1, "Zorb": 1, "Blick": 1}
+
+
+def test_a_profile_that_is_cut_short_is_refused_and_left_alone(model, tmp_path):
+    with model.session(tmp_path / "words") as session:
+        session.learn(" ".join(f"word{number}" for number in range(1000)))
+    data = (tmp_path / "words").read_bytes()
+    for size in (1, 50, *range(100, len(data), 509), len(data) - 4096, len(data) - 1):
+        (tmp_path / "cut").write_bytes(data[:size])
+        with pytest.raises(wholeword.WholewordError, match=r"cut short|not a"):
+            model.session(tmp_path / "cut")
+        assert (tmp_path / "cut").read_bytes() == data[:size]

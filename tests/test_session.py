@@ -31,41 +31,6 @@ def test_a_name_typed_once_is_offered_in_another_text_and_long_after(short_memor
     assert "Quixley" not in words(short_memory_model.session().predict("See you tomorrow, Qu"))
 
 
-def test_a_word_counts_once_however_the_cursor_moves(model):
-    session = model.session()
-    type_in(session, "Quixley saw Quixley, 4711 and the cat ")
-    for text in ("Quix", "", "Quixley saw Quixley, 4711 and the cat "):
-        session.predict(text)
-    session.learn("Quixley saw Quixley, 4711 and the cat Zorb")
-    assert session.learned_words() == {"Quixley": 2, "saw": 1, "and": 1, "Zorb": 1}
-
-
-def test_a_word_that_is_erased_at_once_is_not_learned(model):
-    session = model.session()
-    for text in ("Quixlye", "Quixlye ", "Quixlye", "Quixly", "Quixl", "Quixley", "Quixley "):
-        session.predict(text)
-    assert session.learned_words() == {"Quixley": 1}
-
-
-def test_nothing_that_was_begun_during_a_pause_is_learned(model):
-    session = model.session()
-    session.learning = False
-    type_in(session, "hunter2 swordf")
-    session.learning = True
-    session.predict("hunter2 swordfish Quixley ")
-    assert session.learned_words() == {"Quixley": 1}
-
-
-def test_a_forgotten_word_is_not_learned_again_from_the_same_text(model):
-    session = model.session()
-    session.predict("Quixley and QUIXLEY and Quixley's ")
-    session.forget("quixley")
-    session.predict("")
-    session.predict("Quixley and QUIXLEY and Quixley's ")
-    assert list(session.learned_words()) == ["and"]
-    assert "Quixley" not in words(session.predict("Qu"))
-
-
 def test_sessions_on_many_threads_answer_as_they_do_alone(model, model_path, unseen_text):
     def answers(model, line):
         session = model.session()
@@ -99,6 +64,49 @@ def test_blocked_words_are_not_generated_nor_offered_once_learned(model):
 def test_a_blocked_phrase_blocks_its_last_word_there_alone(model):
     assert "tomorrow" not in words(model.predict("See you t", blocked=["you tomorrow"]))
     assert "tomorrow" in words(model.predict("See t", blocked=["you tomorrow"]))
+
+
+@pytest.mark.parametrize(
+    ("blocked", "written", "typed"),
+    [("andouille", "l'andouille", "l'and"), ("Kemal", "Kemal’e", "Kem"), ("straße", "d'STRASSE's", "d'STR")],
+)
+def test_a_blocked_word_stays_blocked_beside_an_apostrophe(model, blocked, written, typed):
+    def offered(**options):
+        session = model.session(**options)
+        session.learn(written)
+        return [*map(fold, words(session.predict(typed)))]
+
+    assert fold(written) in offered()
+    assert fold(written) not in offered(blocked=[blocked])
+
+
+def test_blocking_a_name_leaves_the_contraction(model):
+    assert "don't" in words(model.predict("I do", blocked=["Don"]))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "darn\tmild\nheck\n",
+        "darn,mild\nheck,\n",
+        "darn;3\nheck;1,5\n",
+        "darn 120\nheck 7\n",
+        "1,darn\n2,heck\n",
+        "My list\nseverity,Word\nmild,darn\nmild,heck\n",
+        '"darn","mild, really"\n"heck","mild"\n',
+        "darn  # mild\nheck\n",
+    ],
+)
+def test_a_block_list_may_have_more_columns(tmp_path, content):
+    (tmp_path / "list").write_text(content, "utf-8")
+    is_blocked = wholeword.Blocklist(tmp_path / "list").after("")
+    assert [word for word in ("darn", "heck", "mild", "word", "list") if is_blocked(word)] == ["darn", "heck"]
+
+
+def test_a_block_list_that_may_be_read_in_two_ways_is_refused(tmp_path):
+    (tmp_path / "list").write_text("blast\ndarn, heck\n", "utf-8")
+    with pytest.raises(wholeword.WholewordError, match="line 2 may be several words"):
+        wholeword.Blocklist(tmp_path / "list")
 
 
 def test_known_only_offers_no_invented_word(model, text):

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,8 +14,11 @@ Entry = tuple[str, int, int]  # a word, how often it was typed, and when last: a
 
 _APPLICATION_ID = int.from_bytes(b"wwlw")
 _OWNER_ONLY = 0o600
+_DAMAGED = "database disk image is malformed"  # in SQLite's words
 _TABLE = "CREATE TABLE words (word TEXT PRIMARY KEY, count INTEGER NOT NULL, last INTEGER NOT NULL) WITHOUT ROWID"
-_ADD = "INSERT INTO words VALUES (?, 1, ?) ON CONFLICT (word) DO UPDATE SET count = count + 1, last = excluded.last"
+_CHANGE = """INSERT INTO words VALUES (?, ?, ?)
+    ON CONFLICT (word) DO UPDATE SET count = count + excluded.count, last = max(last, excluded.last)"""
+_MISTYPED = "SELECT count(*) FROM words WHERE typeof(word) || typeof(count) || typeof(last) != 'textintegerinteger'"
 
 
 class Profile:
@@ -46,28 +49,28 @@ class Profile:
         with self._explained():
             return self._database.execute("SELECT word, count, last FROM words ORDER BY word").fetchall()
 
-    def add(self, words: Iterable[tuple[str, int]]) -> None:
-        """Count one more use of each (word, time)."""
+    def change(self, changes: Collection[Entry]) -> None:
+        """Add each count, which may be negative, to its word's."""
         with self._transaction():
-            self._database.executemany(_ADD, words)
-
-    def take_back(self, word: str) -> None:
-        with self._transaction():
-            self._database.execute("UPDATE words SET count = count - 1 WHERE word = ?", [word])
-            self._database.execute("DELETE FROM words WHERE word = ? AND count < 1", [word])
+            self._database.executemany(_CHANGE, changes)
+            lessened = [[word] for word, count, _ in changes if count < 1]
+            self._database.executemany("DELETE FROM words WHERE word = ? AND count < 1", lessened)
 
     def forget(self, words: Iterable[str]) -> None:
         with self._transaction():
             self._database.executemany("DELETE FROM words WHERE word = ?", [[word] for word in words])
         with self._explained():
             self._database.execute("VACUUM")  # moving rows between pages leaves copies, which only this clears
+            if self._value("PRAGMA wal_checkpoint(TRUNCATE)"):  # any program may have given the file a write-ahead log
+                raise sqlite3.OperationalError("another program is reading its log")
 
     def close(self) -> None:
         self._database.close()
 
     def _prepare(self, file: Path | None) -> None:
         self._database.executescript("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")
-        if not self._value("PRAGMA page_count"):
+        # SQLite takes a file of one byte for an empty one.
+        if not self._value("PRAGMA page_count") and not (file and file.stat().st_size == 1):
             with self._transaction():
                 if not self._value("SELECT count(*) FROM sqlite_master"):  # or another session came first
                     self._database.execute(_TABLE)
@@ -79,6 +82,13 @@ class Profile:
             raise WholewordError(
                 f"{self._name} has format {version}, and this release reads {PROFILE_VERSION}; upgrade wholeword"
             )
+        is_cut_short = file and file.stat().st_size % self._value("PRAGMA page_size")
+        if (
+            is_cut_short
+            or self._database.execute("PRAGMA quick_check").fetchall() != [("ok",)]
+            or self._value(_MISTYPED)
+        ):
+            raise sqlite3.DatabaseError(_DAMAGED)
         if file and file.stat().st_mode & 0o077:
             file.chmod(_OWNER_ONLY)
 
@@ -96,5 +106,7 @@ class Profile:
         try:
             yield
         except (OSError, sqlite3.Error) as error:
+            if str(error) == _DAMAGED:
+                raise WholewordError(f"{self._name} is damaged or cut short; restore a copy, or move it") from error
             reason = getattr(error, "strerror", None) or str(error).rstrip(".")
             raise WholewordError(f"cannot use {self._name} as a profile: {reason}; check the path and disk") from error

@@ -18,7 +18,7 @@ from wholeword.keyboard.watching import Watcher
 from wholeword.network.network import Network
 from wholeword.settings import MAX_BEAM
 from wholeword.text.blocklist import Blocklist
-from wholeword.text.tokens import normalise
+from wholeword.text.tokens import cut_units, is_word, normalise
 
 _MAX_CONTINUATION = 10_000  # characters
 
@@ -80,8 +80,7 @@ class Session:
         """Learn from a finished text, its last word too. Words that were learned as it was typed count once."""
         with self._lock:
             self._learned.refresh()
-            self._watcher.see(normalise(text) + "\n", self.learning)
-            self._watcher.start_anew()
+            self._watcher.see_finished(normalise(text), self.learning)
 
     def learned_words(self) -> dict[str, int]:
         """Each with the times that it was typed, commonest first."""
@@ -89,15 +88,24 @@ class Session:
             self._learned.refresh()
             return self._learned.counts()
 
-    def forget(self, *words: str) -> None:
-        """Forget these words in every case, and clear them from the profile's bytes."""
+    def forget(self, *texts: str) -> list[str]:
+        """Forget each word of these, in every case, and clear it from the profile's bytes. Gives what was known."""
+        words = [unit.strip() for text in texts for unit in cut_units(normalise(text)) if is_word(unit)]
         with self._lock:
             self._learned.refresh()
-            self._watcher.withhold(self._learned.forget(words))
+            self._watcher.withhold(words)
+            self._latest = None
+            return self._learned.forget(words)
+
+    @property
+    def save_error(self) -> str | None:
+        """Why learning is not being saved, as on a full disk. It is saved with the next word that can be."""
+        return self._learned.save_error
 
     def close(self) -> None:
         """Let go of the profile. Words are written as they are learned, so none is lost without this."""
         with self._lock:
+            self._learned.save()
             self._profile.close()
 
     def __enter__(self) -> Self:

@@ -74,7 +74,6 @@ def _chance(typed: str, meant: str) -> float:
     )
 
 
-@lru_cache(maxsize=16)
 def _by_plain_letter(characters: str) -> dict[str, str]:
     kin: dict[str, str] = {}
     for character in characters:

@@ -2,13 +2,13 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import combinations
 
-from wholeword.text.tokens import fold
+from wholeword.text.tokens import MAX_LETTERS, fold, normalise
 
 _STROKES = str.maketrans("øłđħı", "oldhi")  # accents that Unicode does not take apart
 
 
-@lru_cache(maxsize=1 << 14)
 def forms_of(token: str) -> dict[str, bool]:
     """A token in its usual cases and with either apostrophe, itself first; and whether each keeps its case."""
     word = token.removeprefix(" ")
@@ -19,6 +19,18 @@ def forms_of(token: str) -> dict[str, bool]:
             if len(form) == len(word):
                 forms.setdefault(space + form, cased == word)
     return forms
+
+
+def caseless(text: str) -> str:
+    """The key that a word's cases and apostrophes share: by way of capitals, so that ß meets SS and ı meets I."""
+    return normalise(fold(fold(text).upper()))
+
+
+def runs_of(word: str) -> list[str]:
+    """The keys of a word and of what its apostrophes set apart: "l'andouille" holds "andouille", "Kemal'e" "kemal"."""
+    key = caseless(word)
+    parts = [key] if key.endswith("n't") or len(key) > 2 * MAX_LETTERS else key.split("'")  # "don't" holds no "Don"
+    return ["'".join(parts[first:end]) for first, end in combinations(range(len(parts) + 1), 2)]
 
 
 def cases_of(word: str) -> tuple[str, ...]:

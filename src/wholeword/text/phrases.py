@@ -1,7 +1,6 @@
 """Hashes of tokens and of the phrases that end at each place, by which followers and repeats are looked up."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -20,7 +19,6 @@ def _digest(text: str) -> bytes:
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()
 
 
-@lru_cache(maxsize=1 << 15)
 def _digests(token: str) -> bytes:
     return _digest(token) + _digest(fold(token.removeprefix(" ")))
 
