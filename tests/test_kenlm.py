@@ -103,10 +103,17 @@ def test_paths_and_pickles(kenlm, lm, tmp_path):
         kenlm.Model(str(tmp_path / "missing"))
 
 
-def test_scores_are_the_models_own_in_log10(model, model_path, unseen_text):
+def test_any_false_value_turns_a_boundary_off(lm):
+    assert lm.score(SENTENCE, bos=None, eos=None) == lm.score(SENTENCE, bos=False, eos=False)
+    assert list(lm.full_scores(SENTENCE, bos=2, eos=2)) == list(lm.full_scores(SENTENCE))
+
+
+@pytest.mark.parametrize("cache", [False, True])
+def test_scores_are_the_models_own_in_log10(model, model_path, unseen_text, cache):
     text = " ".join(unseen_text.split())
-    bits = sum(row.bits for row in model.score(text))
-    assert ours.Model(model_path).score(text, eos=False) == pytest.approx(-bits * math.log10(2), rel=1e-4)
+    bits = sum(row.bits for row in model.score(text, cache=cache))
+    lm = ours.Model(model_path, ours.Config(cache=True)) if cache else ours.Model(model_path)
+    assert lm.score(text, eos=False) == pytest.approx(-bits * math.log10(2), rel=1e-4)
 
 
 def test_a_sentence_may_end_after_training_on_paragraphs(paragraph_model, tmp_path):

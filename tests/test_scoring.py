@@ -77,7 +77,7 @@ def test_threads_change_neither_the_bits_nor_the_process(model, unseen_text, thr
 def test_by_line_scores_each_line_as_if_alone(model, unseen_text):
     text = unseen_text * 2 + "\n\nno line end"
     alone = [row for line in text.splitlines(keepends=True) for row in model.score(line)]
-    assert bits(model.score(text, by_line=True)) == pytest.approx(bits(alone), abs=1e-3)
+    assert bits(model.score(text, by_line=True, cache=True)) == pytest.approx(bits(alone), abs=1e-3)
 
 
 def test_a_word_just_read_is_cheaper(model):

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from wholeword.keyboard.suggesting import Suggestion
     from wholeword.measures import measure
     from wholeword.model import Model, load
+    from wholeword.pipelines.documents import DocumentScore
     from wholeword.progress import Progress
     from wholeword.scoring import WordScore
     from wholeword.surprisal import Surprisal
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Blocklist",
+    "DocumentScore",
     "Model",
     "Progress",
     "Session",
@@ -32,6 +34,7 @@ __all__ = [
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "Blocklist": "text.blocklist",
+    "DocumentScore": "pipelines.documents",
     "Model": "model",
     "Progress": "progress",
     "Session": "keyboard.session",

@@ -44,12 +44,16 @@ class ARPALoadComplain(IntEnum):
 
 @dataclass
 class Config:
-    """KenLM's three settings change nothing here. `transcripts` says that the text has one case and no punctuation."""
+    """KenLM's three settings change nothing here.
+
+    `transcripts` says that the text has one case and no punctuation. With `cache`, what it repeats becomes cheap.
+    """
 
     load_method: int = LoadMethod.POPULATE_OR_READ
     show_progress: bool = True
     arpa_complain: int = ARPALoadComplain.ALL
     transcripts: bool = False
+    cache: bool = False
 
 
 @dataclass(order=True, unsafe_hash=True)
@@ -74,7 +78,7 @@ class Model:
         written = Habits(has_capitals=False, has_punctuation=False) if self._config.transcripts else None
         try:
             self._network = load(os.fsdecode(self.path)).network
-            self._scorer = WordScorer(self._network, written)
+            self._scorer = WordScorer(self._network if self._config.cache else self._network.without_cache, written)
         except WholewordError as error:
             raise LoadError(str(error)) from error
 
@@ -84,7 +88,7 @@ class Model:
     def full_scores(
         self, sentence: str | bytes, bos: bool = True, eos: bool = True
     ) -> Iterator[tuple[float, int, bool]]:
-        words, history = _words(sentence, eos), START * bos
+        words, history = _words(sentence, eos), START if bos else ()
         for word, log_prob in zip(words, self._scores(words, bos), strict=True):
             yield log_prob, self._ngram_length(history, word), word not in self
             history = extended(history, self._tokens(history, word))[-LONGEST - 1 :]
@@ -123,7 +127,7 @@ class Model:
 
     def _scores(self, words: list[str], bos: bool) -> list[float]:
         self._check_case([word for word in words if word not in _SPECIAL])
-        history, found = START * bos, []
+        history, found = START if bos else (), []
         for is_special, run in groupby(words, _SPECIAL.__contains__):
             if not is_special:
                 log_probs, history = self._scorer.along(history, list(run))
@@ -171,4 +175,4 @@ def _text(text: str | bytes) -> str:
 
 
 def _words(sentence: str | bytes, eos: bool) -> list[str]:
-    return _WORD.findall(_text(sentence)) + [_END] * eos
+    return _WORD.findall(_text(sentence)) + [_END] * bool(eos)

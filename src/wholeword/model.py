@@ -16,6 +16,7 @@ from wholeword.keyboard.session import Session, checked_beam
 from wholeword.keyboard.suggesting import Policy, Suggestion
 from wholeword.measures import Measures
 from wholeword.network.network import Network
+from wholeword.pipelines.documents import DocumentScore, score_document
 from wholeword.scoring import WordScore, score_stream
 from wholeword.settings import DEFAULT_MAX_WORDS, MAX_SEED
 from wholeword.surprisal import Surprisal, score_words
@@ -63,17 +64,28 @@ class Model:
         """A predictor for one text box. It reads only what changed, and keeps what it learns in `profile` if given."""
         return Session(self.network, profile, learning, as_blocklist(blocked), Policy(known_only, fuzzy))
 
-    def score(self, text: str, by_line: bool = False) -> list[WordScore]:
-        """The bits of each word, punctuation mark and line end. With `by_line`, each line starts afresh."""
-        return list(self.score_stream([text], by_line))
+    def score(self, text: str, by_line: bool = False, *, cache: bool | None = None) -> list[WordScore]:
+        """The bits of each word, punctuation mark and line end.
 
-    def score_stream(self, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
+        With `by_line`, each line is judged on its own: it starts afresh and, unless `cache` says so, gains nothing by
+        repeating itself.
+        """
+        return list(self.score_stream([text], by_line, cache=cache))
+
+    def score_stream(
+        self, chunks: Iterable[str], by_line: bool = False, *, cache: bool | None = None
+    ) -> Iterator[WordScore]:
         """`score` in constant memory, for a text given in pieces, such as an open file."""
-        return score_stream(self.network, chunks, by_line)
+        uses_cache = not by_line if cache is None else cache
+        return score_stream(self.network if uses_cache else self.network.without_cache, chunks, by_line)
 
-    def score_words(self, words: Iterable[str]) -> list[Surprisal]:
+    def score_document(self, text: str, *, cache: bool = False) -> DocumentScore:
+        """The figures that `score --documents` adds to a record."""
+        return score_document(self.network if cache else self.network.without_cache, text)
+
+    def score_words(self, words: Iterable[str], *, entropy: bool = False) -> list[Surprisal]:
         """For the words of one text, each with its punctuation: the columns that `score --table` adds."""
-        return score_words(self.network, words)
+        return score_words(self.network, words, entropy)
 
     def evaluate(
         self, text: str | Iterable[str], beam: int | None = None, max_words: int | None = DEFAULT_MAX_WORDS

@@ -23,13 +23,22 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 @click.command()
 @model_argument
 @click.argument("file", required=False)
-@click.option("--by-line", is_flag=True, help="Start each line afresh.")
+@click.option("--by-line", is_flag=True, help="Judge each line on its own.")
 @click.option("--total", is_flag=True, help="Print only the sum of the bits; with --by-line, one for each line.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with character offsets.")
+@click.option(
+    "--documents", metavar="FIELD", help="Add bits per character and perplexity to each record of JSON Lines."
+)
+@click.option(
+    "--cache/--no-cache",
+    default=None,
+    help="Let what the text repeats become cheap.  [default: on, but off for --by-line and --documents]",
+)
 @click.option("--table", metavar="FILE", help="Add three columns to this CSV or TSV, which has a word in each row.")
 @click.option("--column", metavar="NAME", help="The table's column of words.  [default: word]")
 @click.option("--group", metavar="NAME", multiple=True, help="A column that tells the texts apart. Repeatable.")
 @click.option("--position", metavar="NAME", help="The column that numbers each text's words. By default found by name.")
+@click.option("--add", type=click.Choice(["entropy", "punctuation_bits"]), multiple=True, help="One more column.")
 @encoding_option
 def score(
     model: str,
@@ -37,30 +46,47 @@ def score(
     by_line: bool,
     total: bool,
     as_json: bool,
+    documents: str | None,
+    cache: bool | None,
     table: str | None,
     column: str | None,
     group: tuple[str, ...],
     position: str | None,
+    add: tuple[str, ...],
     encoding: str | None,
 ) -> None:
     """Give each word's surprisal in bits, as TSV.
 
     Without FILE, or with -, the text comes from standard input.
     """
-    from wholeword.text.files import read_chunks
+    from wholeword.pipelines.documents import with_scores
+    from wholeword.pipelines.studies import with_surprisal
+    from wholeword.pipelines.tables import read_table
+    from wholeword.text.files import name_of, read_chunks, read_lines
 
-    if table and (file or by_line or total or as_json):
-        raise WholewordError("--table prints that table; leave out FILE, --by-line, --total and --json")
-    if not table and (column or group or position):
-        raise WholewordError("--column, --group and --position are for a table; name it with --table")
+    if table and (file or by_line or total or as_json or documents):
+        raise WholewordError("--table prints that table; leave out FILE, --by-line, --total, --json and --documents")
+    if not table and (column or group or position or add):
+        raise WholewordError("--column, --group, --position and --add are for a table; name it with --table")
+    if documents and (by_line or total):
+        raise WholewordError("--documents prints each record with its scores; leave out --by-line and --total")
     loaded = wholeword.load(model)
     if (source := table or file or "-") == "-" and sys.stdin.isatty():
         raise WholewordError("there is no text to score; name a file, or pipe text in")
+    network = loaded.network if (not documents if cache is None else cache) else loaded.network.without_cache
     if table:
-        _print_table(loaded, table, as_text(column or "word"), list(map(as_text, group)), position, encoding)
-        return
-    chunks = read_chunks(source, encoding)
-    rows = loaded.score_stream(_ended(chunks) if total and by_line else chunks, by_line)
+        column, groups = as_text(column or "word"), list(map(as_text, group))
+        study = read_table(table, column, encoding)
+        _print_lines(with_surprisal(network, study, column, groups, position and as_text(position), add))
+    elif documents:
+        _print_lines(with_scores(network, read_lines(source, encoding), as_text(documents), name_of(source)))
+    else:
+        chunks = read_chunks(source, encoding)
+        rows = loaded.score_stream(_ended(chunks) if total and by_line else chunks, by_line, cache=cache)
+        _print_rows(rows, by_line, total, as_json)
+
+
+def _print_rows(rows: Iterable["WordScore"], by_line: bool, total: bool, as_json: bool) -> None:
     if total:
         _print_totals(rows, by_line, as_json)
     elif as_json:
@@ -79,14 +105,8 @@ def visible(word: str) -> str:
     return "'" + word if word.startswith(_FORMULA_STARTS) else word
 
 
-def _print_table(
-    model: "wholeword.Model", path: str, column: str, groups: list[str], position: str | None, encoding: str | None
-) -> None:
-    from wholeword.pipelines.studies import with_surprisal
-    from wholeword.pipelines.tables import read_table
-
-    table = read_table(path, column, encoding)
-    for line in with_surprisal(model.network, table, column, groups, position and as_text(position)):
+def _print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
         print(line)
 
 

@@ -101,9 +101,9 @@ def _advance(network: Network, state: State, tokens: Sequence[str], restart: Sta
     hashes, folded = hash_tokens(tokens)
     folded = np.concatenate([state.tail, folded])
     phrases, recent, latest = hash_phrases(folded, ages), state.recent, state.latest
-    if settings.has("recent"):
+    if settings.has("recent") and network.uses_cache:
         recent += (_Block(tuple(tokens), hashes, network.reader.keys(before, embedded)),)
-    if settings.has_memory:
+    if settings.has_memory and network.uses_cache:
         is_rare = network.vocabulary.lexicon_rows(tokens) == len(network.vocabulary.lexicon)
         latest = latest.then(Memory.of(network.vocabulary.alphabet, tokens, hashes, is_rare, phrases))
     memory = state.settled, latest

@@ -1,6 +1,6 @@
 """The network's parts, bound to one set of weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wholeword.network.ops import NUMPY, Ops, Weights
@@ -22,6 +22,11 @@ class Network:
     followers: Followers | None = None
     ops: Ops = NUMPY
     training_counts: PrefixCounts | None = None  # in place of the vocabulary's own
+    uses_cache: bool = True  # if not, no word of the text so far is within reach, as at its start
+
+    @cached_property
+    def without_cache(self) -> "Network":
+        return replace(self, uses_cache=False)
 
     @cached_property
     def reader(self) -> Reader:

@@ -6,26 +6,35 @@ from functools import cache
 from wholeword.network.network import Network
 from wholeword.pipelines.tables import Table
 from wholeword.pipelines.texts import texts_of
-from wholeword.surprisal import Surprisal, score_words
+from wholeword.surprisal import score_words
 
 COLUMNS = ("bits", "unigram_bits", "seen")
 
 
 def with_surprisal(
-    network: Network, table: Table, column: str, groups: Sequence[str], position: str | None = None
+    network: Network,
+    table: Table,
+    column: str,
+    groups: Sequence[str],
+    position: str | None = None,
+    more: Sequence[str] = (),
 ) -> Iterator[str]:
-    """The table's lines."""
+    """The table's lines, with the COLUMNS and any `more` of a Surprisal's fields."""
+    names = [*COLUMNS, *dict.fromkeys(more)]
     point = "," if table.has_decimal_commas(table.column(column)) else "."
 
     @cache  # a study has each item once for each reader
-    def scored(text: tuple[str, ...]) -> list[Surprisal]:
-        return score_words(network, text)
+    def scored(text: tuple[str, ...]) -> list[list[str]]:
+        rows = score_words(network, text, "entropy" in more)
+        return [[_cell(getattr(row, name), point) for name in names] for row in rows]
 
     added: list[list[str] | None] = [None] * len(table.rows)
     for text in texts_of(table, column, groups, position):
-        for word, found in zip(text, scored(tuple(word.text for word in text)), strict=True):
-            figures = (f"{bits:.4f}".replace(".", point) for bits in (found.bits, found.unigram_bits))
-            cells = [*figures, "TRUE" if found.seen else "FALSE"]
+        for word, cells in zip(text, scored(tuple(word.text for word in text)), strict=True):
             for row in word.rows:
                 added[row] = cells
-    return table.lines_with(COLUMNS, added)
+    return table.lines_with(names, added)
+
+
+def _cell(value: float | bool, point: str) -> str:
+    return str(value).upper() if isinstance(value, bool) else f"{value:.4f}".replace(".", point)

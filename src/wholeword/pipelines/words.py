@@ -13,7 +13,7 @@ from wholeword.decoding.histories import Histories, History, extended
 from wholeword.network.network import Network
 from wholeword.text.forms import cases_of
 from wholeword.text.habits import Habits
-from wholeword.text.tokens import check_word_length, cut, fold, is_word, normalise
+from wholeword.text.tokens import check_word_length, cut, fold, is_word
 
 Step = tuple[float, History]  # a natural log probability, and the history with that word
 
@@ -26,7 +26,7 @@ class WordScorer:
 
     Where they or the training text have one case, a word's probability is summed over its cases, and the likeliest
     goes into the history. Where they lack the training text's punctuation, each is scored given that a space comes
-    next. Punctuation that the training text lacks is passed over.
+    next. Punctuation that the training text lacks is passed over, and typography is always the training text's.
     """
 
     def __init__(self, network: Network, written: Habits | None = None) -> None:
@@ -87,7 +87,8 @@ class WordScorer:
 
     def tokens_of(self, history: Sequence[str], word: str) -> list[str]:
         check_word_length(word)
-        word = normalise(" ".join(_MARKS.sub(" ", word).split()) if self._drops_marks else word)
+        word = self._vocabulary.typography.plain(word).strip(" ")
+        word = " ".join(_MARKS.sub(" ", word).split()) if self._drops_marks else word
         return cut(self._vocabulary.space_between(history[-1] if history else "", word) + word) if word else []
 
     def _token_steps(self, asks: list[tuple[History, str]]) -> list[Step]:

@@ -15,6 +15,7 @@ from wholeword.text.alphabet import Alphabet, Ints
 from wholeword.text.counts import PrefixCounts
 from wholeword.text.habits import Habits
 from wholeword.text.tokens import cut, fold
+from wholeword.text.typography import Typography
 from wholeword.text.unigrams import Unigrams
 
 _LEXICON_WEIGHT = 0.3  # the speller is mostly asked for words outside the lexicon
@@ -72,7 +73,7 @@ class Vocabulary:
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
-        return all(fold(token) in self.spellings for token in cut(word))
+        return all(fold(token) in self.spellings for token in cut(self.typography.plain(word)))
 
     def is_common(self, word: str) -> bool:
         """Whether the lexicon has it, with or without a space."""
@@ -104,6 +105,10 @@ class Vocabulary:
         return Habits.of(self.counts)
 
     @cached_property
+    def typography(self) -> Typography:
+        return Typography(self.counts)
+
+    @cached_property
     def unigrams(self) -> Unigrams:
         return Unigrams(self.counts)
 
@@ -116,6 +121,12 @@ class Vocabulary:
     def frequencies(self) -> tuple[Ints, np.ndarray]:
         """The places of `words`, and their shares of the training text."""
         return np.arange(len(self.words)), self._counts_in_order / self._counts_in_order.sum()
+
+    @cached_property
+    def rare_entropy(self) -> float:
+        """In bits, of the training tokens outside the lexicon."""
+        counts = self._counts_in_order[self.is_rare & (self._counts_in_order > 0)]
+        return float(-(counts / counts.sum() * np.log2(counts / counts.sum())).sum())
 
     @cached_property
     def lexicon_places(self) -> Ints:
