@@ -66,3 +66,46 @@ def test_labels_that_do_not_fit_the_model_are_named(model):
         build_ctcdecoder(["", " ", *"абвгд"], model)
     with pytest.warns(UserWarning, match="such as e"):
         build_ctcdecoder([label for label in LABELS if label != "E"], model)
+
+
+def spelled(text, letter=0.9, space=1.0, labels=LABELS):
+    """A frame for each label, with the rest of its probability on the blank, and then a blank."""
+    pieces = text.replace(" ", "|") if isinstance(text, str) else text
+    frames = np.full((2 * len(pieces), len(labels)), 1e-7)
+    frames[1::2, 0] = 1
+    for frame, piece in zip(frames[::2], pieces, strict=True):
+        frame[labels.index(piece)] = space if piece == "|" else letter
+        frame[0] += 1 - frame[labels.index(piece)]
+    return np.log(frames)
+
+
+@pytest.mark.parametrize("weights", [{}, {"alpha": 2.0, "beta": -5.0}])
+@pytest.mark.parametrize("truth", ["GO", "TWO", "X", "STOP", "SEE YOU OK TOMORROW", "THE CAT WALKED UP"])
+def test_a_clear_word_is_never_deleted_or_cut(model, truth, weights):
+    assert build_ctcdecoder(LABELS, model, **weights).decode(spelled(truth)) == truth
+
+
+def test_a_clear_word_of_pieces_is_never_deleted(model):
+    labels = ["", "▁", "▁GO", "▁T", "WO", *string.ascii_uppercase]
+    assert build_ctcdecoder(labels, model).decode(spelled(["▁GO", "▁T", "WO"], labels=labels)) == "GO TWO"
+
+
+@pytest.mark.parametrize("truth", ["DOG IN DAYS", "THE DOG IN THE RAIN"])
+def test_words_are_not_run_together_where_a_space_is_in_doubt(model, truth):
+    assert build_ctcdecoder(LABELS, model).decode(spelled(truth, letter=1.0, space=0.5)) == truth
+
+
+def test_a_doubtful_word_can_be_deleted(model):
+    logits = np.vstack([spelled("SEE YOU "), spelled("Q ", letter=0.6), spelled("TOMORROW")])
+    assert build_ctcdecoder(LABELS, model).decode(logits) == "SEE YOU TOMORROW"
+
+
+@pytest.mark.parametrize("weight", [10.0, 30.0])
+@pytest.mark.parametrize(
+    ("truth", "rival", "hotword"), [("GARDEN", "GARTEN", "GARTH"), ("TOMORROW", "TOMARROW", "TOMAR")]
+)
+def test_a_hotword_leaves_other_words_alone_and_helps_its_own(model, truth, rival, hotword, weight):
+    decoder, hot = build_ctcdecoder(LABELS, model), {"hotwords": [hotword], "hotword_weight": weight}
+    assert decoder.decode(logits_for(f"THE {rival}", f"THE {truth}"), **hot) == f"THE {truth}"
+    logits = logits_for(f"THE {hotword}", f"THE {truth[:5]}")
+    assert decoder.decode(logits) != decoder.decode(logits, **hot) == f"THE {hotword}"

@@ -19,9 +19,9 @@ from wholeword.text.habits import Habits
 from wholeword.text.tokens import cut, fold
 from wholeword.text.vocabulary import Vocabulary
 
-# Near the best for wav2vec2, whether the training text is ordinary or written as transcripts.
+# Every word costs alpha · ln p, so without a bonus words are run together wherever a space is in doubt.
 ALPHA = 0.7
-BETA = -2.0
+BETA = 1.5
 
 _SPECIAL_LABEL = regex.compile(r"<.+>|\[.+\]")
 _FEW_MISSING, _MOST_MISSING = 0.03, 0.5  # shares of the training text's letters that no label can write
@@ -94,9 +94,13 @@ def build_ctcdecoder(
     check_installed("pyctcdecode", "CTC decoding", "run pip install --no-deps pyctcdecode pygtrie")
     from pyctcdecode import Alphabet, BeamSearchDecoderCTC
 
+    from wholeword.ctc_search import Decoder
+
     model = load(kenlm_model_path) if isinstance(kenlm_model_path, str | os.PathLike) else kenlm_model_path
-    language_model = model and LanguageModel(labels, model, alpha, beta, lm_score_boundary)
-    return BeamSearchDecoderCTC(Alphabet.build_alphabet(list(labels)), language_model)
+    alphabet = Alphabet.build_alphabet(list(labels))
+    if model is None:
+        return BeamSearchDecoderCTC(alphabet)
+    return Decoder(alphabet, LanguageModel(labels, model, alpha, beta, lm_score_boundary))
 
 
 def _check_labels(characters: Collection[str], vocabulary: Vocabulary) -> None:
