@@ -89,6 +89,7 @@ def test_each_group_starts_afresh(added, cells, groups, order):
         ("item,word\na,See\na,you\nb,The\na,cat\n", "line 5: the group 'a' comes again"),
         ("item,word,word\na,b,c\n", "2 columns"),
         ("item,word\na,well,then\n", "line 2 has more cells"),
+        ("item,word\na,\n", "has no words"),
         ("word\nSee\n", "no column 'item'"),
         ("item,token\na,my\na,word\n", "no column 'word'"),
     ],

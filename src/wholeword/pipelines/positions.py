@@ -93,5 +93,6 @@ def _how_to_tell_apart(study: Study, position: int) -> str:
         words: dict[object, str] = {}
         places = ((study.keys[r], *(study.cell(r, c) for c in (position, *columns))) for r in study.words)
         if all(words.setdefault(place, word) == word for place, word in zip(places, study.words.values(), strict=True)):
-            return "add " + " ".join(study.option("--group", column) for column in columns)
+            options = " ".join(study.option("--group", column) for column in columns)
+            return f"mend the word or, if these are different texts, add {options}"
     return "mend the word, or add a --group that tells the texts apart"

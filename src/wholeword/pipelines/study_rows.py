@@ -46,6 +46,8 @@ class Study:
             own = tuple(tidy(row.cell(group)) or above for group, above in zip(places, key, strict=True))
             keys.append(key := key if own == key else own)
         words = {number: word for number, row in enumerate(table.rows) if (word := tidy(row.cell(place)))}
+        if not words:
+            raise WholewordError(f"{table.name} has no words in its column {column!r}; name another with --column")
         others = [other for other, name in enumerate(table.header.cells) if name and other not in (place, *places)]
         return cls(table, words, keys, places, others)
 
