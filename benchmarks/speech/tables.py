@@ -28,6 +28,14 @@ _LADDERS = {
     "beta": [-4.0, -3.0, -2.0, -1.0, 0.0, 1.0, 2.0],
 }
 _RESAMPLES = 10_000
+_VARIED = ("short", "long", "check-short", "check-long")
+_DEFAULT_JOBS = {
+    "decode wav2vec2": "decoding wav2vec2",
+    "decode simulated": "decoding with doubtful spaces",
+    "rescore wav2vec2": "`rescore`, wav2vec2's lists",
+    "rescore whisper sum": "`rescore`, Whisper's lists",
+    "rescore whisper mean": "the same, scored by their means",
+}
 
 
 def run(plan: Plan) -> None:
@@ -36,6 +44,8 @@ def run(plan: Plan) -> None:
         _model_folder(plan, decoder)
     side_by_side(partial(_tested, plan, decoder) for decoder in reversed(DECODERS))
     side_by_side(partial(rescored, plan, decoder) for decoder in (PLAIN, KENLM))
+    _varied(plan)
+    side_by_side(partial(at_defaults, plan, name) for name in _VARIED)
 
 
 def audio(plan: Plan, split: str) -> Path:
@@ -67,6 +77,19 @@ def rescored(plan: Plan, decoder: Entrant) -> Row:
         return [*sets, plan.model(STANDARD, SPOKEN), *_described(plan, tuned(plan, decoder))]
 
     return plan.kept({"rescored": decoder.name}, "benchmarks.speech.lists", arguments)
+
+
+def at_defaults(plan: Plan, name: str) -> Row:
+    return plan.kept(
+        {"defaults": name}, "benchmarks.speech.defaults", lambda: [_varied(plan) / name, plan.model(STANDARD, WRITTEN)]
+    )
+
+
+def _varied(plan: Plan) -> Path:
+    folder = plan.ours.scratch / "varied"
+    if not all((folder / name / "index.json").exists() for name in _VARIED):
+        run_measured([sys.executable, "-m", "benchmarks.speech.varied", plan.ours.corpora, folder], 1)
+    return folder
 
 
 def _described(plan: Plan, decoder: Entrant) -> list:
@@ -119,4 +142,14 @@ def _rescoring_table(plan: Plan) -> str:
     return table(["word errors, %, in lists from", *columns.values()], rows)
 
 
-TABLES: dict[str, Callable[[Plan], str]] = {"speech": _speech_table, "rescoring": _rescoring_table}
+def _defaults_table(plan: Plan) -> str:
+    runs = [at_defaults(plan, name) for name in _VARIED]
+    rows = [[label, *(" → ".join(map(percent, run[job])) for run in runs)] for job, label in _DEFAULT_JOBS.items()]
+    return table(["word errors, %", *_VARIED], [*rows, ["words", *(run["words"] for run in runs)]])
+
+
+TABLES: dict[str, Callable[[Plan], str]] = {
+    "speech": _speech_table,
+    "rescoring": _rescoring_table,
+    "defaults": _defaults_table,
+}
