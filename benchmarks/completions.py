@@ -8,12 +8,12 @@ from itertools import islice
 import wholeword
 from experiments.lab import passages
 from experiments.store import Row
-from wholeword.evaluation import guesses_at, places_in, play_text
+from wholeword.evaluation.evaluate import guesses_at, places_in, play_text
+from wholeword.evaluation.measures import summarise
+from wholeword.io.files import read_text
 from wholeword.keyboard.suggesting import BY_PROBABILITY
-from wholeword.measures import summarise
 from wholeword.network.network import Network
-from wholeword.text.files import read_text
-from wholeword.text.tokens import fold, normalise
+from wholeword.text.tokenizer import fold, normalise
 
 _TYPED_WORDS = 4000
 _LONG_WORDS = 500

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from wholeword.text.tokens import normalise
+from wholeword.text.tokenizer import normalise
 
 PACKAGES = {"zh-fortunes": "fortunes-zh", "th-office": "libreoffice-l10n-th", "hi-office": "libreoffice-l10n-hi"}
 _BLOCKS = 100  # of neighbouring entries; a tenth of them go to valid and a tenth to test

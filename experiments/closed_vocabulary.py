@@ -9,7 +9,7 @@ import numpy as np
 import wholeword
 from experiments.lab import Lab
 from experiments.store import Store
-from wholeword.text.tokens import fold, is_word, split_typed
+from wholeword.text.tokenizer import fold, is_word, split_typed
 
 SIZES = (30, 100, 300, 1000, 3000, 10_000)
 _DISCOUNT = 0.75

@@ -75,6 +75,6 @@ class Grid:
 
 def run_on_one_core(job: Job) -> None:
     torch.set_num_threads(1)
-    torch.optim.AdamW([torch.zeros(1)])  # the first optimiser imports for seconds, which no model should pay for
+    torch.optim.AdamW([torch.zeros(1)])  # the first optimizer imports for seconds, which no model should pay for
     with threadpool_limits(1):
         job()

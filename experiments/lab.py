@@ -12,26 +12,26 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from experiments.store import Row
-from wholeword import storage
-from wholeword.evaluation import play_text
+from wholeword.evaluation.evaluate import play_text
+from wholeword.evaluation.measures import keys_saved, summarise
+from wholeword.io import model_file
+from wholeword.io.files import read_documents, read_text
 from wholeword.keyboard.suggesting import BY_PROBABILITY
-from wholeword.measures import keys_saved, summarise
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
-from wholeword.scoring import token_bits
+from wholeword.scoring.bits import token_bits
 from wholeword.settings import Settings
-from wholeword.text.files import read_documents, read_text
-from wholeword.text.tokens import cut, normalise
+from wholeword.text.tokenizer import normalise, tokenize
 from wholeword.training.corpus import Corpus, load_corpus
 from wholeword.training.crf import CrfLoss
-from wholeword.training.optimiser import Arrays
+from wholeword.training.optimizer import Arrays
 from wholeword.training.recipe import sized_for
 from wholeword.training.stages import Budget
 from wholeword.training.trainer import Trainer
 
 _PASSAGES = 5
 _BLOCKS = 25  # kept for each result, so that two results can be compared by a paired bootstrap
-# The comparisons use the method as published, without the memory and the followers that the default model adds.
+# The comparisons use the method as published, without the memory and the n-grams that the default model adds.
 _PLAIN_SETTINGS: dict[str, Any] = {"memory": 0, "followers": False, "window": 512}
 _WINDOW_IN_USE = 2048
 
@@ -80,15 +80,15 @@ class Lab:
         """The network and what it cost, trained now unless it is in the cache."""
         path = self._cache / f"{variant.name} at equal {equal}.ww"
         if not path.exists():
-            storage.save(path, *self._train(variant, equal))
-        return storage.load(path)[:2]
+            model_file.save(path, *self._train(variant, equal))
+        return model_file.load(path)[:2]
 
     def measure(self, network: Network, split: str) -> Row:
         text = self.text(split)
         outcomes = play_text(network, text, network.settings.beam, None, BY_PROBABILITY)
         result = summarise(text, outcomes)
         has_bits = network.settings.normaliser == "tail"
-        result["bits_per_char"] = sum(token_bits(network, cut(text))) / len(text) if has_bits else None
+        result["bits_per_char"] = sum(token_bits(network, tokenize(text))) / len(text) if has_bits else None
         size = math.ceil(len(outcomes) / _BLOCKS)
         blocks = [outcomes[start : start + size] for start in range(0, len(outcomes), size)]
         ends = [block[0].start for block in blocks[1:]] + [len(text)]
@@ -136,7 +136,7 @@ class Lab:
             fresh = draw(layout(trainer.settings, trainer.vocabulary), 0)
             weights = {n: w for n, w in fresh.items() if variant.evidence or "evidence" not in n} | weights
             # Read on from where the first stage stopped.
-            trainer.lanes[0].batches = islice(trainer.lanes[0].batches, steps, None)
+            trainer.workers[0].batches = islice(trainer.workers[0].batches, steps, None)
             began = time.process_time()
             weights = trainer.fit_crf(weights, self._budget(trainer, equal, share), variant.loss)
             steps, seconds = steps + trainer.steps, seconds + time.process_time() - began

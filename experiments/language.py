@@ -9,12 +9,12 @@ from experiments.lab import Lab, Variant
 from experiments.rivals import PutBack, Sampled, WithPrefixes
 from experiments.store import Store
 from experiments.toy import SCORERS
-from wholeword.decoding.context import Query
-from wholeword.decoding.dynamic import beam_words, rescored_for, run_beam, weigh
-from wholeword.decoding.state import CHUNK, advance, contexts_along, next_context, start_state
+from wholeword.inference.crf import beam_words, rescored_for, run_beam, weigh
+from wholeword.inference.dynamic_vocabulary import Query
+from wholeword.inference.state import CHUNK, advance, contexts_along, next_context, start_state
 from wholeword.settings import Settings
 from wholeword.text.alphabet import END
-from wholeword.text.tokens import cut
+from wholeword.text.tokenizer import tokenize
 
 BASELINE = Variant("baseline", Settings("baseline"))
 CRFS = [
@@ -70,7 +70,7 @@ def flattery(store: Store, lab: Lab) -> None:
         return
     network, _ = lab.model(BASELINE, "time")
     text = lab.text("test", lab.scale.words // 3)
-    tokens = cut(text)
+    tokens = tokenize(text)
     contexts = contexts_along(network, tokens)
     exact, flattered, inside = 0.0, dict.fromkeys(_FLATTERY_BEAMS, 0.0), dict.fromkeys(_FLATTERY_BEAMS, 0)
     for first in range(0, len(tokens), CHUNK):
@@ -93,7 +93,7 @@ def trace(store: Store, lab: Lab) -> None:
     if store.rows(corpus=lab.name):
         return
     network, _ = lab.model(DEFAULT_CRF, "time")
-    context = next_context(network, advance(network, start_state(network), cut(FIGURE_TEXT)))
+    context = next_context(network, advance(network, start_state(network), tokenize(FIGURE_TEXT)))
     found, decode = run_beam(network, [Query(context)], 2), network.vocabulary.alphabet.decode
     steps = [
         [

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wholeword.decoding.beam import Found, sample
-from wholeword.decoding.context import Query, standpoints_of
-from wholeword.decoding.dynamic import run_beam, steering_for, true_log_probs, words_of
+from wholeword.inference.beam import Found, sample
+from wholeword.inference.crf import run_beam, steering_for, true_log_probs, words_of
+from wholeword.inference.dynamic_vocabulary import Query, standpoints_of
 from wholeword.network.network import Network
 from wholeword.network.ops import Array
 from wholeword.text.alphabet import Ints, pad
@@ -23,9 +23,9 @@ class WithPrefixes(CrfLoss):
     ) -> Array:
         found = self.search(searcher, queries, truths)
         spellings = [network.vocabulary.alphabet.encode_word(truth) for truth in truths]
-        steering, standpoints = steering_for(network.settings), standpoints_of(queries)
+        steering, scopes = steering_for(network.settings), standpoints_of(queries)
         word_loss = -true_log_probs(network, queries, words_of(searcher, queries, found), truths, states).mean()
-        return word_loss + prefix_loss(network.speller, steering, states, standpoints, found, spellings)
+        return word_loss + prefix_loss(network.speller, steering, states, scopes, found, spellings)
 
     def search(self, searcher: Network, queries: list[Query], truths: list[str]) -> Found:
         return run_beam(searcher, queries, searcher.settings.beam)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import get_args
 
 from experiments.store import Row, Store
+from wholeword.io.vectors import read_vectors
 from wholeword.network.scorers import LIKELIHOOD, STEERING, Steering
 from wholeword.settings import Scorer
 from wholeword.toy.fitting import Arrays, Crf, fit, fresh_weights
 from wholeword.toy.task import Task, accuracy, decode
-from wholeword.toy.vectors import read_vectors
 
 SCORERS: tuple[Scorer, ...] = get_args(Scorer)
 HEADLINE_BEAM = 4

@@ -13,11 +13,11 @@ from rapidfuzz.distance import Levenshtein
 
 from experiments.lab import Lab, Variant
 from experiments.store import Row, Store
-from wholeword.evaluation import guesses_at, places_in
+from wholeword.evaluation.evaluate import guesses_at, places_in
+from wholeword.io.vectors import read_vectors
 from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.network.network import Network
-from wholeword.text.tokens import fold
-from wholeword.toy.vectors import read_vectors
+from wholeword.text.tokenizer import fold
 
 FUNCTION_WORDS = 100  # the commonest words stand in for them
 _CONTROLS = 20  # for each guess

@@ -15,8 +15,8 @@ from experiments.tables import TABLES
 from experiments.wrong_guesses import nearness
 from tests.conftest import made_up_text
 from tests.tiny import context_after, tiny_network
-from wholeword.decoding.context import Query
-from wholeword.text.tokens import cut, fold, is_word
+from wholeword.inference.dynamic_vocabulary import Query
+from wholeword.text.tokenizer import fold, is_word, tokenize
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "experiments.md"
@@ -29,7 +29,7 @@ def grid(tmp_path_factory):
         (root / "corpora" / corpus).mkdir(parents=True)
         for seed, split in enumerate(("train", "valid", "test")):
             (root / "corpora" / corpus / f"{split}.txt").write_text(made_up_text(80, seed), "utf-8")
-    words = dict.fromkeys(fold(token.strip()) for token in cut(made_up_text(80, 0)) if is_word(token))
+    words = dict.fromkeys(fold(token.strip()) for token in tokenize(made_up_text(80, 0)) if is_word(token))
     rng = np.random.default_rng(0)
     vectors = "".join(f"{word} {' '.join(map(str, rng.normal(size=6)))}\n" for word in words)
     (root / "vectors").mkdir()

@@ -5,15 +5,15 @@ import math
 
 import numpy as np
 
-from wholeword.decoding.state import advance, next_context, start_state
+from wholeword.counts.cache import Scopes
+from wholeword.counts.ngrams import count_ngrams
+from wholeword.counts.phrases import hash_tokens
+from wholeword.inference.state import advance, next_context, start_state
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.settings import Settings
 from wholeword.text.alphabet import END, ESCAPE_ASTRAL, ESCAPE_BASIC, Alphabet, Cursor
-from wholeword.text.followers import count_followers
-from wholeword.text.memory import Standpoints
-from wholeword.text.phrases import hash_tokens
-from wholeword.text.tokens import cut
+from wholeword.text.tokenizer import tokenize
 from wholeword.text.vocabulary import Vocabulary
 
 CHARACTERS = " \n'aAb."
@@ -40,12 +40,12 @@ TRAINING_TEXT = [
     " a'b",
 ] * 2
 
-# Found by the cutter, so the speller's own mask has no say in which words exist.
+# Found by the tokenizer, so the speller's own mask has no say in which words exist.
 ALL_TOKENS = sorted(
     token
     for length in range(1, 2 * MAX_LETTERS + 1)
     for token in map("".join, itertools.product(CHARACTERS, repeat=length))
-    if sum(map(str.isalpha, token)) <= MAX_LETTERS and cut(token) == [token]
+    if sum(map(str.isalpha, token)) <= MAX_LETTERS and tokenize(token) == [token]
 )
 
 
@@ -62,24 +62,24 @@ def tiny_network(seed=0, **options):
         weights["recent.bias"][:] = -1
     if settings.has_mixer:
         weights["mixer.bias"] += 2
-    followers = None
-    if settings.has_followers:
+    ngrams = None
+    if settings.has_ngrams:
         ids = vocabulary.rows(TRAINING_TEXT)
-        followers = count_followers([ids], np.ones((1, 1), bool), hash_tokens(vocabulary.words)[1], vocabulary.is_rare)
-    return Network(settings, vocabulary, weights, followers)
+        ngrams = count_ngrams([ids], np.ones((1, 1), bool), hash_tokens(vocabulary.words)[1], vocabulary.is_rare)
+    return Network(settings, vocabulary, weights, ngrams)
 
 
 def context_after(network, tokens=HISTORY):
     return next_context(network, advance(network, start_state(network), tokens))
 
 
-def slow_spell(speller, state, spelling, standpoint=None):
+def slow_spell(speller, state, spelling, scope=None):
     """Each symbol's logit and log probability, and the last state: one row and one symbol at a time."""
     drive = speller.drive(state[None])
     hidden, cell = speller.start(drive)
     cursor, logits, log_probs = Cursor.start(1), [], []
     for symbol in spelling:
-        row = speller.logits(hidden, cursor, standpoint or Standpoints.blank(1))[0].astype(float)
+        row = speller.logits(hidden, cursor, scope or Scopes.blank(1))[0].astype(float)
         logits.append(row[symbol])
         log_probs.append(row[symbol] - math.log(sum(math.exp(logit) for logit in row)))
         if symbol != END:
@@ -91,7 +91,7 @@ def slow_spell(speller, state, spelling, standpoint=None):
 def slow_base_weight(network, context, token):
     spelling = network.vocabulary.alphabet.encode_word(token)
     spelled = math.exp(
-        context.log_escape + slow_spell(network.speller, context.state, spelling, context.standpoint)[1].sum()
+        context.log_escape + slow_spell(network.speller, context.state, spelling, context.scope)[1].sum()
     )
     known = [
         zip([source.words[place] for place in source.places], source.shares, strict=True)

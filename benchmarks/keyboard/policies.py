@@ -9,13 +9,13 @@ from itertools import islice
 import wholeword
 from experiments.lab import passages
 from experiments.store import Row
-from wholeword.evaluation import Place, guesses_at, places_in
+from wholeword.evaluation.evaluate import Place, guesses_at, places_in
+from wholeword.evaluation.measures import SUGGESTIONS, Ask, first_words, keystroke_savings, play
+from wholeword.io.files import read_text
 from wholeword.keyboard.suggesting import BY_PROBABILITY, Policy, Request, is_known, suggest
-from wholeword.measures import SUGGESTIONS, Ask, first_words, keystroke_savings, play
 from wholeword.network.network import Network
-from wholeword.text.files import read_text
-from wholeword.text.forms import plain_letter
-from wholeword.text.tokens import MAX_LETTERS, fold, normalise
+from wholeword.text.case import plain_letter
+from wholeword.text.tokenizer import MAX_LETTERS, fold, normalise
 
 POLICIES = {
     "no floor": BY_PROBABILITY,

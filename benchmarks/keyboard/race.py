@@ -11,7 +11,7 @@ import numpy as np
 import wholeword
 from benchmarks.models import presage, word_ngrams
 from experiments.store import Row
-from wholeword.text.tokens import split_typed
+from wholeword.text.tokenizer import split_typed
 
 WORDS = 5000
 _PRESAGE_SUGGESTIONS = 30  # enough to leave three when the simulator drops those that were passed over

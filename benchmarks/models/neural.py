@@ -44,7 +44,7 @@ def train(text: Path, folder: Path, shape: str, pieces: int, rate: float, core_s
         {"params": [weight for weight in network.parameters() if weight.ndim > 1], "weight_decay": decay},
         {"params": [weight for weight in network.parameters() if weight.ndim == 1], "weight_decay": 0.0},
     ]
-    optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True)
+    optimizer = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True)
     average = AveragedModel(network, avg_fn=lambda mean, weight, steps: mean.lerp_(weight, 1 / (1 + 0.05 * steps)))
 
     began, state = time.process_time(), None
@@ -52,13 +52,13 @@ def train(text: Path, folder: Path, shape: str, pieces: int, rate: float, core_s
         progress = (time.process_time() - began) / (core_seconds - began)
         if step and not 0 <= progress < 1:
             break
-        for group in optimiser.param_groups:
+        for group in optimizer.param_groups:
             group["lr"] = rate * max(0.02, min(progress / 0.02, 1.0, 2 * (1 - progress)))
         logits, state = network(batch[:, :-1], state)
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         functional.cross_entropy(logits.flatten(0, 1), batch[:, 1:].flatten()).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        optimiser.step()
+        optimizer.step()
         if step % 4 == 0:
             average.update_parameters(network)
     save_file(average.module.state_dict(), folder / "model")

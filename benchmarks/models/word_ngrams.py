@@ -7,12 +7,12 @@ from pathlib import Path
 import kenlm
 
 from benchmarks.models.ngrams import estimate
-from wholeword.text.prefixes import span_of
-from wholeword.text.tokens import cut_units, fold, is_word, split_typed
+from wholeword.text.sorted_words import span_of
+from wholeword.text.tokenizer import fold, is_word, split_typed, units_of
 
 
 def _words(line: str) -> list[str]:
-    return [word for unit in cut_units(fold(line)) if (word := unit.strip())]
+    return [word for unit in units_of(fold(line)) if (word := unit.strip())]
 
 
 def train(text: Path, folder: Path, capitals: bool = False) -> None:

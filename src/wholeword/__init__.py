@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wholeword.errors import WholewordError
+    from wholeword.evaluation.measures import measure
+    from wholeword.keyboard.blocklist import Blocklist
     from wholeword.keyboard.session import Session
     from wholeword.keyboard.suggesting import Suggestion
-    from wholeword.measures import measure
     from wholeword.model import Model, load
-    from wholeword.pipelines.documents import DocumentScore
-    from wholeword.progress import Progress
-    from wholeword.scoring import WordScore
-    from wholeword.surprisal import Surprisal
-    from wholeword.text.blocklist import Blocklist
-    from wholeword.train_api import train
+    from wholeword.runtime.progress import Progress
+    from wholeword.scoring.bits import WordScore
+    from wholeword.scoring.documents import DocumentScore
+    from wholeword.scoring.surprisal import Surprisal
+    from wholeword.training.api import train
 
 __all__ = [
     "Blocklist",
@@ -33,18 +33,18 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "Blocklist": "text.blocklist",
-    "DocumentScore": "pipelines.documents",
+    "Blocklist": "keyboard.blocklist",
+    "DocumentScore": "scoring.documents",
     "Model": "model",
-    "Progress": "progress",
+    "Progress": "runtime.progress",
     "Session": "keyboard.session",
     "Suggestion": "keyboard.suggesting",
-    "Surprisal": "surprisal",
+    "Surprisal": "scoring.surprisal",
     "WholewordError": "errors",
-    "WordScore": "scoring",
+    "WordScore": "scoring.bits",
     "load": "model",
-    "measure": "measures",
-    "train": "train_api",
+    "measure": "evaluation.measures",
+    "train": "training.api",
 }
 
 

@@ -11,12 +11,12 @@ from typing import Any, NoReturn, Self
 
 import regex
 
-from wholeword.decoding.histories import START, History
 from wholeword.errors import WholewordError, check_installed
+from wholeword.inference.histories import START, History
 from wholeword.model import Model, load
-from wholeword.pipelines.words import WordScorer
-from wholeword.text.habits import Habits
-from wholeword.text.tokens import cut, fold
+from wholeword.speech.word_scorer import WordScorer
+from wholeword.text.conventions import Conventions
+from wholeword.text.tokenizer import fold, tokenize
 from wholeword.text.vocabulary import Vocabulary
 
 # Every word costs alpha · ln p, so without a bonus words are run together wherever a space is in doubt.
@@ -47,7 +47,7 @@ class LanguageModel:
         characters = {c for label in labels if not _SPECIAL_LABEL.fullmatch(label) for c in label}
         _check_labels(characters, model.network.vocabulary)
         has_small, has_capitals = any(map(str.islower, characters)), any(map(str.isupper, characters))
-        written = Habits(has_small, has_capitals, has_punctuation=bool(characters & set(".,。，،।")))
+        written = Conventions(has_small, has_capitals, has_punctuation=bool(characters & set(".,。，،।")))
         self._scorer = WordScorer(model.network, written)
         self._unigrams = model.network.vocabulary.unigrams
         # The last frame asks again, and so does a search for weights.
@@ -66,7 +66,7 @@ class LanguageModel:
 
     def score_partial_token(self, partial_token: str) -> float:
         """What the finished word can expect with no context, so that finished and unfinished words compete fairly."""
-        *whole, last = cut(unicodedata.normalize("NFC", partial_token)) or [""]
+        *whole, last = tokenize(unicodedata.normalize("NFC", partial_token)) or [""]
         return self.alpha * (sum(map(self._unigrams.log_prob, whole)) + self._unigrams.log_prefix(last)) + self.beta
 
     def reset_params(self, **params: Any) -> None:
@@ -94,7 +94,7 @@ def build_ctcdecoder(
     check_installed("pyctcdecode", "CTC decoding", "run pip install --no-deps pyctcdecode pygtrie")
     from pyctcdecode import Alphabet, BeamSearchDecoderCTC
 
-    from wholeword.ctc_search import Decoder
+    from wholeword.speech.ctc_search import Decoder
 
     model = load(kenlm_model_path) if isinstance(kenlm_model_path, str | os.PathLike) else kenlm_model_path
     alphabet = Alphabet.build_alphabet(list(labels))

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from wholeword.decoding.histories import START, History, extended
+from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
 from wholeword.errors import WholewordError
+from wholeword.inference.histories import START, History, extended
 from wholeword.model import load
-from wholeword.pipelines.words import WordScorer
-from wholeword.text.habits import Habits
-from wholeword.text.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
+from wholeword.speech.word_scorer import WordScorer
+from wholeword.text.conventions import Conventions
 
 _BEGIN, _END, _UNKNOWN = _SPECIAL = "<s>", "</s>", "<unk>"
 _WORD = re.compile(r"\S+", re.ASCII)  # a no-break space does not cut, in KenLM either
@@ -75,7 +75,7 @@ class Model:
 
     def __init__(self, path: str | bytes | os.PathLike[str], config: Config | None = None) -> None:
         self.path, self._config = os.path.abspath(os.fsencode(path)), config or Config()
-        written = Habits(has_capitals=False, has_punctuation=False) if self._config.transcripts else None
+        written = Conventions(has_capitals=False, has_punctuation=False) if self._config.transcripts else None
         try:
             self._network = load(os.fsdecode(self.path)).network
             self._scorer = WordScorer(self._network if self._config.cache else self._network.without_cache, written)
@@ -148,20 +148,20 @@ class Model:
         return ["\n"] if word in (_BEGIN, _END) else self._scorer.tokens_of(history, word)
 
     def _ngram_length(self, history: History, word: str) -> int:
-        """The words in the longest phrase that the followers hold with this word's first token, itself included."""
-        followers, tail, tokens = self._network.followers, history[-LONGEST:], self._tokens(history, word)
-        if not (followers and tail and tokens):
+        """The words in the longest phrase that the n-grams hold with this word's first token, itself included."""
+        ngrams, tail, tokens = self._network.ngrams, history[-LONGEST:], self._tokens(history, word)
+        if not (ngrams and tail and tokens):
             return 1
         folded = np.concatenate([np.zeros(LONGEST - len(tail), np.uint64), hash_tokens([*tail, tokens[0]])[1]])
         phrases, rows = hash_phrases(folded, np.array([len(tail)])), self._network.vocabulary.rows(tokens[:1])
-        amounts = followers.amounts(phrases, np.zeros(1, np.int64), rows).reshape(len(PHRASES), -1)
+        amounts = ngrams.amounts(phrases, np.zeros(1, np.int64), rows).reshape(len(PHRASES), -1)
         length = max((n for n, own in zip(PHRASES, amounts, strict=True) if own.any() and n <= len(tail)), default=0)
         pairs = list(pairwise(("", *history[-LONGEST - 1 :])))[-length:] if length else []
         return 1 + sum(token[0].isspace() or before == "\n" for before, token in pairs)
 
     def _check_case(self, words: list[str]) -> None:
         is_shouted = len(words) >= _FEWEST_TO_JUDGE and "".join(words).isupper()
-        if is_shouted and not self._config.transcripts and self._network.vocabulary.habits.has_small_letters:
+        if is_shouted and not self._config.transcripts and self._network.vocabulary.conventions.has_small_letters:
             advice = "for transcripts, load it with kenlm.Config(transcripts=True)"
             warnings.warn(f"this text is all in capitals and the model's was not; {advice}", stacklevel=3)
 

@@ -6,21 +6,21 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from wholeword import storage
-from wholeword.atomic import Access, access_to
 from wholeword.errors import check_range
-from wholeword.evaluation import evaluate
-from wholeword.file_format import FORMAT_VERSION
-from wholeword.generating import generate
+from wholeword.evaluation.evaluate import evaluate
+from wholeword.evaluation.measures import Measures
+from wholeword.inference.sampling import generate
+from wholeword.io import model_file
+from wholeword.io.atomic import Access, access_to
+from wholeword.io.model_format import FORMAT_VERSION
+from wholeword.keyboard.blocklist import Blocked, Blocklist, as_blocklist
 from wholeword.keyboard.session import Session, checked_beam
 from wholeword.keyboard.suggesting import Policy, Suggestion
-from wholeword.measures import Measures
 from wholeword.network.network import Network
-from wholeword.pipelines.documents import DocumentScore, score_document
-from wholeword.scoring import WordScore, score_stream
+from wholeword.scoring.bits import WordScore, score_stream
+from wholeword.scoring.documents import DocumentScore, score_document
+from wholeword.scoring.surprisal import Surprisal, score_words
 from wholeword.settings import DEFAULT_MAX_WORDS, MAX_SEED
-from wholeword.surprisal import Surprisal, score_words
-from wholeword.text.blocklist import Blocked, Blocklist, as_blocklist
 
 
 class Model:
@@ -29,7 +29,7 @@ class Model:
     def __init__(
         self,
         network: Network,
-        record: storage.Record,
+        record: model_file.Record,
         format_version: int = FORMAT_VERSION,
         sources: tuple[Access, ...] = (),
     ) -> None:
@@ -115,8 +115,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str], *, eight_bit: bool = False) -> None:
         """With `eight_bit` the file is smaller, and its model is slightly different."""
-        storage.save(Path(path), self.network, self._record, eight_bit, self.sources)
+        model_file.save(Path(path), self.network, self._record, eight_bit, self.sources)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    return Model(*storage.load(Path(path)), access_to(Path(path)))
+    return Model(*model_file.load(Path(path)), access_to(Path(path)))

@@ -70,12 +70,12 @@ class Settings:
         return self.has("recent") and self.memory > 0
 
     @property
-    def has_followers(self) -> bool:
+    def has_ngrams(self) -> bool:
         return self.has("counts") and self.followers
 
     @property
     def has_mixer(self) -> bool:
-        return self.has_memory or self.has_followers
+        return self.has_memory or self.has_ngrams
 
 
 def check_choice(name: str, value: str, choices: object) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from wholeword.progress import Progress, Report
+from wholeword.runtime.progress import Progress, Report
 
 _SECONDS_BETWEEN_LINES = 15
 _STAGES = {"words": "learning words", "crf": "training the CRF"}

@@ -46,8 +46,8 @@ def rescore(
 
     NBEST is JSON Lines or Kaldi-style text, and each utterance's best text is printed in the same form.
     """
-    from wholeword.pipelines.nbest import ACOUSTIC_SCALE, KaldiFiles, read_nbest
-    from wholeword.pipelines.rescoring import Errors, Weights, safe_weights, weigh_lists
+    from wholeword.io.nbest import ACOUSTIC_SCALE, KaldiFiles, read_nbest
+    from wholeword.speech.rescoring import Errors, Weights, safe_weights, weigh_lists
 
     check_range("weight", weight or 0, 0, _MOST_WEIGHT)
     check_range("word bonus", word_bonus or 0, -_MOST_WEIGHT, _MOST_WEIGHT)

@@ -15,7 +15,7 @@ from wholeword.cli.common import as_text, encoding_option, model_argument, print
 from wholeword.errors import WholewordError
 
 if TYPE_CHECKING:
-    from wholeword.scoring import WordScore
+    from wholeword.scoring.bits import WordScore
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -59,10 +59,10 @@ def score(
 
     Without FILE, or with -, the text comes from standard input.
     """
-    from wholeword.pipelines.documents import with_scores
-    from wholeword.pipelines.studies import with_surprisal
-    from wholeword.pipelines.tables import read_table
-    from wholeword.text.files import name_of, read_chunks, read_lines
+    from wholeword.io.files import name_of, read_chunks, read_lines
+    from wholeword.io.tables import read_table
+    from wholeword.scoring.documents import with_scores
+    from wholeword.scoring.studies import with_surprisal
 
     if table and (file or by_line or total or as_json or documents):
         raise WholewordError("--table prints that table; leave out FILE, --by-line, --total, --json and --documents")

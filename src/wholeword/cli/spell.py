@@ -55,9 +55,9 @@ def spell(
     VECTORS is a GloVe, word2vec or fastText text file, or its .gz.
     """
     check_can_train()
+    from wholeword.io.vectors import read_vectors
     from wholeword.network.scorers import STEERING, Steering
     from wholeword.toy.task import Task, accuracy, decode
-    from wholeword.toy.vectors import read_vectors
 
     read = read_vectors(vectors, words, encoding)
     task = Task.of(read)

@@ -47,7 +47,7 @@ def train(text: tuple[str, ...], output: str, **options: Any) -> int:
 
     TEXT is files and folders. Without it, or with -, the text comes from standard input.
     """
-    from wholeword.storage import check_writable
+    from wholeword.io.model_file import check_writable
 
     check_can_train()
     distributed = "TORCHELASTIC_RUN_ID" in os.environ
@@ -78,7 +78,7 @@ def _matches(pattern: str) -> list[str]:
 
 
 def _save(model: "Model", output: Path, checkpoint: Path) -> None:
-    from wholeword.storage import is_unfinished
+    from wholeword.io.model_file import is_unfinished
     from wholeword.training import checkpoints
 
     facts, aside = model.info(), output.with_stem(output.stem + ".unfinished")

@@ -73,7 +73,7 @@ def evaluate(model: str, file: str, beam: int | None, max_words: int, as_json: b
 
     FILE should be text that the model was not trained on.
     """
-    from wholeword.text.files import read_chunks
+    from wholeword.io.files import read_chunks
 
     measures = wholeword.load(model).evaluate(read_chunks(file, encoding), beam, max_words)
     (print_json if as_json else print_fields)(measures)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from wholeword.errors import WholewordError
 from wholeword.keyboard.session import Session
-from wholeword.text.tokens import normalise
+from wholeword.text.tokenizer import normalise
 
 _SUGGESTIONS = 21  # the challenge looks at 20, and the word as typed has nothing to add
 _MOST_HISTORY = 200_000  # characters; half of that is more than a model remembers

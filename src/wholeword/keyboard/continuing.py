@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from wholeword.decoding.context import Context, Query
-from wholeword.decoding.dynamic import log_prefixes, rescored_for, true_log_probs
-from wholeword.decoding.state import State, advance
+from wholeword.inference.crf import log_prefixes, rescored_for, true_log_probs
+from wholeword.inference.dynamic_vocabulary import Context, Query
+from wholeword.inference.state import State, advance
 from wholeword.network.network import Network
-from wholeword.text.prefixes import characters_after
-from wholeword.text.tokens import APOSTROPHES, can_grow, cut, is_token
+from wholeword.text.sorted_words import characters_after
+from wholeword.text.tokenizer import APOSTROPHES, can_grow, is_token, tokenize
 
 OTHER = ""  # stands for all the characters that are not listed
 
@@ -37,8 +37,8 @@ def next_characters(network: Network, context_of: ContextOf, state: State, token
     log_weights = np.full(len(listed) + 1, -np.inf)
     for log_weight, context, finished, prefix in ways:
         found = log_prefixes(network, context, prefix, list(listed))
-        # The speller leaks a little to sequences that the cutter never makes, such as "the" and then "re".
-        is_cut_so = [_joins(tokens, prefix, c) if prefix else cut(finished + c)[-1] == c for c in listed]
+        # The speller leaks a little to sequences that the tokenizer never makes, such as "the" and then "re".
+        is_cut_so = [_joins(tokens, prefix, c) if prefix else tokenize(finished + c)[-1] == c for c in listed]
         log_weights = np.logaddexp(log_weights, np.where([*is_cut_so, True], log_weight + found, -np.inf))
     probabilities = np.exp(log_weights - np.logaddexp.reduce(log_weights)).tolist()
     return dict(sorted(zip([*listed, OTHER], probabilities, strict=True), key=lambda pair: -pair[1]))
@@ -49,7 +49,7 @@ def log_prob(network: Network, context_of: ContextOf, state: State, prefix: str,
 
     If it leaves the prefix as a token of its own, the end of that token is taken as given.
     """
-    tokens, total = cut(prefix + continuation), 0.0
+    tokens, total = tokenize(prefix + continuation), 0.0
     if tokens and tokens[0] == prefix:
         state, tokens, prefix = advance(network, state, tokens[:1]), tokens[1:], ""
     for token in tokens:
@@ -63,4 +63,4 @@ def _joins(tokens: Sequence[str], prefix: str, character: str) -> bool:
     if len(tokens) == 2 and prefix == tokens[1] and can_grow(character):
         return False  # the apostrophe would belong to the word before
     grown = prefix + character
-    return len(cut(grown + "a" * (character in APOSTROPHES and can_grow(prefix)))) == 1
+    return len(tokenize(grown + "a" * (character in APOSTROPHES and can_grow(prefix)))) == 1

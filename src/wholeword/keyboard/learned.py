@@ -13,10 +13,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from wholeword.decoding.context import Context, Source
 from wholeword.errors import WholewordError
+from wholeword.inference.dynamic_vocabulary import Context, Source
 from wholeword.keyboard.profile import Entry, Profile
-from wholeword.text.forms import caseless, runs_of
+from wholeword.text.case import caseless, runs_of
 
 _SHARE = 0.15
 _HALF_TRUST = 30  # words learned, at which they get half of the share

@@ -5,11 +5,12 @@ from dataclasses import replace
 from threading import RLock
 from typing import Self
 
-from wholeword.decoding.context import Context
-from wholeword.decoding.marks import Marks, checked_context
-from wholeword.decoding.state import State, next_context
 from wholeword.errors import check_range
+from wholeword.inference.dynamic_vocabulary import Context
+from wholeword.inference.incremental import IncrementalReader, checked_context
+from wholeword.inference.state import State, next_context
 from wholeword.keyboard import continuing
+from wholeword.keyboard.blocklist import Blocklist
 from wholeword.keyboard.learned import LearnedWords
 from wholeword.keyboard.profile import Profile
 from wholeword.keyboard.style import as_typed, style_of
@@ -17,8 +18,7 @@ from wholeword.keyboard.suggesting import MAX_SUGGESTIONS, Policy, Request, Sugg
 from wholeword.keyboard.watching import Watcher
 from wholeword.network.network import Network
 from wholeword.settings import MAX_BEAM
-from wholeword.text.blocklist import Blocklist
-from wholeword.text.tokens import cut_units, is_word, normalise
+from wholeword.text.tokenizer import is_word, normalise, units_of
 
 _MAX_CONTINUATION = 10_000  # characters
 
@@ -36,7 +36,7 @@ class Session:
     ) -> None:
         self.learning = learning
         self._network, self._blocked, self._policy = network, blocked, policy
-        self._marks = Marks(network)
+        self._marks = IncrementalReader(network)
         self._profile = Profile(profile)
         self._learned = LearnedWords(self._profile)
         self._watcher = Watcher(network.vocabulary, self._learned)
@@ -90,7 +90,7 @@ class Session:
 
     def forget(self, *texts: str) -> list[str]:
         """Forget each word of these, in every case, and clear it from the profile's bytes. Gives what was known."""
-        words = [unit.strip() for text in texts for unit in cut_units(normalise(text)) if is_word(unit)]
+        words = [unit.strip() for text in texts for unit in units_of(normalise(text)) if is_word(unit)]
         with self._lock:
             self._learned.refresh()
             self._watcher.withhold(words)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from wholeword.decoding.context import Context, Source
-from wholeword.text.forms import plain_letter
-from wholeword.text.prefixes import characters_after, has_prefix
-from wholeword.text.tokens import fold
+from wholeword.inference.dynamic_vocabulary import Context, Source
+from wholeword.text.case import plain_letter
+from wholeword.text.sorted_words import characters_after, has_prefix
+from wholeword.text.tokenizer import fold
 
 # The chance of each slip, at one place and with one letter.
 _SWAPPED = 0.005

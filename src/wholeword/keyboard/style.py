@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import regex
 
-from wholeword.text.tokens import APOSTROPHES, split_typed
+from wholeword.text.tokenizer import APOSTROPHES, split_typed
 
 _STYLE_REACH = 2000  # characters before the cursor that set the style of accents and apostrophes
 _DECOMPOSED = 4  # the most code points that one character may have been typed as

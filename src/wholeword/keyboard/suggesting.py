@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wholeword.decoding.beam import search
-from wholeword.decoding.context import Context, Query, standpoints_of, trained_words
-from wholeword.decoding.dynamic import SOURCES, beam_words, is_rescored, rescored_words, steering_for, weigh, words_of
+from wholeword.inference.beam import search
+from wholeword.inference.crf import SOURCES, beam_words, is_rescored, rescored_words, steering_for, weigh, words_of
+from wholeword.inference.dynamic_vocabulary import Context, Query, standpoints_of, trained_words
 from wholeword.keyboard.slips import OTHER_FORM, meanings
 from wholeword.network.network import Network
 from wholeword.network.ops import IMPOSSIBLE
 from wholeword.text.alphabet import SPACE
-from wholeword.text.forms import forms_of
-from wholeword.text.tokens import fold, is_blank, is_word
+from wholeword.text.case import forms_of
+from wholeword.text.tokenizer import fold, is_blank, is_word
 
 MAX_SUGGESTIONS = 200
 INVENTED_FLOOR = 0.01  # an invented word less likely than this gives way to any known one
@@ -203,7 +203,7 @@ def is_known(network: Network, context: Context, word: str) -> bool:
     return (
         any(token in network.vocabulary.counts for token in tokens)
         or any(context.recent.share(token) > 0 for token in tokens)
-        or context.standpoint.remembers(tokens)
+        or context.scope.remembers(tokens)
     )
 
 

@@ -13,8 +13,8 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from wholeword.keyboard.learned import LearnedWords
-from wholeword.text.forms import caseless, runs_of
-from wholeword.text.tokens import APOSTROPHES, LOOKAHEAD, MAX_LETTERS, can_grow, cut_units
+from wholeword.text.case import caseless, runs_of
+from wholeword.text.tokenizer import APOSTROPHES, LOOKAHEAD, MAX_LETTERS, can_grow, units_of
 from wholeword.text.vocabulary import Vocabulary
 
 _REACH = 3 * MAX_LETTERS  # characters: far enough that a word cut in two is too long, or ends too early
@@ -157,7 +157,7 @@ class Watcher:
 
 def _words(text: str, first: int = 0) -> Iterator[_Word]:
     end = max(0, first)
-    for unit in cut_units(text[end:]):
+    for unit in units_of(text[end:]):
         end += len(unit)
         if can_grow(unit):
             word = unit.removeprefix(" ")
@@ -178,7 +178,7 @@ def _just_finished(text: str) -> _Word | None:
 def _occurrences(text: str, word: str) -> int:
     count, start = 0, text.find(word)
     while start >= 0:
-        around = cut_units(text[max(0, start - LOOKAHEAD) : start + len(word) + LOOKAHEAD])
+        around = units_of(text[max(0, start - LOOKAHEAD) : start + len(word) + LOOKAHEAD])
         count += word in around or " " + word in around
         start = text.find(word, start + len(word))
     return count

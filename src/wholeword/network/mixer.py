@@ -1,4 +1,4 @@
-"""Share the weight of the next word among the network, the followers and the repeats:
+"""Share the weight of the next word among the network, the n-grams and the repeats:
 
 u(w) = share₀ · network(w) + Σ_pools share · amount(w) / total + Σ_repeats share · [it was followed by w]
 
@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
+from wholeword.counts.cache import DEPTH, Scopes
+from wholeword.counts.ngrams import POOLS, NGrams
+from wholeword.counts.phrases import PHRASES, Hashes
 from wholeword.network.ops import IMPOSSIBLE, Array, Ops, Weights
 from wholeword.text.alphabet import Ints
-from wholeword.text.followers import POOLS, Followers
-from wholeword.text.memory import DEPTH, Standpoints
-from wholeword.text.phrases import PHRASES, Hashes
 
 REPEATS = len(PHRASES) * DEPTH
 FACTS = 2 * POOLS + 4 * len(PHRASES)
@@ -22,35 +22,35 @@ _STATE_SCALE = 0.1
 
 
 @dataclass(frozen=True)
-class Precedents:
+class Matches:
     """Where the phrases before some places came earlier: in the training text, and in one memory."""
 
-    standpoints: Standpoints
+    scopes: Scopes
     phrases: Hashes  # [n, PHRASES]
     totals: np.ndarray  # [n, POOLS]
     distances: Ints  # [n, PHRASES, DEPTH] back to the word after each repeat; 0 for none
     repeated: Hashes  # [n, PHRASES, DEPTH]: those words
 
     @classmethod
-    def find(cls, followers: Followers | None, standpoints: Standpoints, phrases: Hashes) -> Self:
-        totals = followers.totals(phrases, standpoints.views) if followers else np.zeros((len(phrases), POOLS))
-        distances, _ = standpoints.latest(phrases)
+    def find(cls, ngrams: NGrams | None, scopes: Scopes, phrases: Hashes) -> Self:
+        totals = ngrams.totals(phrases, scopes.views) if ngrams else np.zeros((len(phrases), POOLS))
+        distances, _ = scopes.latest(phrases)
         repeated = np.zeros(distances.shape, np.uint64)
         found = distances > 0
-        repeated[found] = standpoints.memories[0].hashes[(standpoints.places[:, None, None] - distances)[found]]
-        return cls(standpoints, phrases, totals, distances, repeated)
+        repeated[found] = scopes.memories[0].hashes[(scopes.places[:, None, None] - distances)[found]]
+        return cls(scopes, phrases, totals, distances, repeated)
 
-    def __getitem__(self, rows: Ints) -> "Precedents":
-        return Precedents(
-            self.standpoints[rows], self.phrases[rows], self.totals[rows], self.distances[rows], self.repeated[rows]
+    def __getitem__(self, rows: Ints) -> "Matches":
+        return Matches(
+            self.scopes[rows], self.phrases[rows], self.totals[rows], self.distances[rows], self.repeated[rows]
         )
 
 
-def log_shares(ops: Ops, weights: Weights, states: Array, precedents: Precedents) -> Array:
+def log_shares(ops: Ops, weights: Weights, states: Array, matches: Matches) -> Array:
     """[n, 1 + POOLS + REPEATS]: of the network, of each pool and of each repeat."""
-    totals, found = precedents.totals, precedents.distances > 0
-    log_distances = np.log(np.maximum(precedents.distances, 1), dtype=np.float32) / 4 - 1
-    agreeing = (found & (precedents.repeated == precedents.repeated[..., :1])).sum(-1)
+    totals, found = matches.totals, matches.distances > 0
+    log_distances = np.log(np.maximum(matches.distances, 1), dtype=np.float32) / 4 - 1
+    agreeing = (found & (matches.repeated == matches.repeated[..., :1])).sum(-1)
     facts = [np.log1p(totals) / 3, totals > 0, found[..., 0], log_distances[..., 0] * found[..., 0]]
     facts += [np.log1p(found.sum(-1)), np.log1p(agreeing)]
     units = ops.array(np.hstack(facts, dtype=np.float32)) @ weights["mixer.facts"]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from wholeword.counts.ngrams import NGrams
+from wholeword.counts.prefixes import PrefixCounts
 from wholeword.network.ops import NUMPY, Ops, Weights
 from wholeword.network.reader import Reader
 from wholeword.network.speller import Speller
 from wholeword.settings import Settings
-from wholeword.text.counts import PrefixCounts
-from wholeword.text.followers import Followers
 from wholeword.text.vocabulary import Vocabulary
 
 
@@ -19,7 +19,7 @@ class Network:
     settings: Settings
     vocabulary: Vocabulary
     weights: Weights
-    followers: Followers | None = None
+    ngrams: NGrams | None = None
     ops: Ops = NUMPY
     training_counts: PrefixCounts | None = None  # in place of the vocabulary's own
     uses_cache: bool = True  # if not, no word of the text so far is within reach, as at its start

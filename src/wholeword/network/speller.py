@@ -10,11 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
+from wholeword.counts.cache import Scopes
+from wholeword.counts.prefixes import PrefixCounts, context_keys
 from wholeword.network.ops import IMPOSSIBLE, Array, Ops, Weights
-from wholeword.network.tree import prefix_tree
+from wholeword.network.trie import prefix_tree
 from wholeword.text.alphabet import END, Alphabet, Cursor, Ints, Spelling, pad
-from wholeword.text.counts import PrefixCounts, context_keys
-from wholeword.text.memory import Standpoints
 
 _CONTEXT_SCALE = 0.1  # without it the gates saturate, and learning is several times slower
 _GATE_SCALE = 0.1
@@ -55,18 +55,18 @@ class Speller:
         gates += self.ops.take(self._symbol_gates, symbols)
         return self.ops.lstm_cell(gates, cell)
 
-    def logits(self, hidden: Array, cursor: Cursor, standpoints: Standpoints) -> Array:
-        """[rows, symbols], with IMPOSSIBLE where the cutter could not produce the symbol."""
+    def logits(self, hidden: Array, cursor: Cursor, scopes: Scopes) -> Array:
+        """[rows, symbols], with IMPOSSIBLE where the tokenizer could not produce the symbol."""
         ops, w = self.ops, self.weights
         if len(hidden) > ops.rows_at_once:
             blocks = [slice(first, first + ops.rows_at_once) for first in range(0, len(hidden), ops.rows_at_once)]
-            return ops.concat([self.logits(hidden[rows], cursor[rows], standpoints[rows]) for rows in blocks])
+            return ops.concat([self.logits(hidden[rows], cursor[rows], scopes[rows]) for rows in blocks])
         hidden = ops.dropout(hidden)
         folded = hidden @ w["speller.output"]  # [rows, folded symbols]
         if self.counts or self.recalls:
             keys = context_keys(cursor.prefix_hash, cursor.ending)
-            channels = [self.counts.evidence(keys, standpoints.views)] if self.counts else []
-            channels += [standpoints.recall(keys, self.alphabet.folded_size)] if self.recalls else []
+            channels = [self.counts.evidence(keys, scopes.views)] if self.counts else []
+            channels += [scopes.recall(keys, self.alphabet.folded_size)] if self.recalls else []
             evidence = np.concatenate(channels, 1)  # [rows, channels, folded symbols]
             amount = np.log1p(evidence.reshape(-1, len(self._ones)).dot(self._ones)).reshape(len(keys), -1)
             gates = hidden @ w["counts.state_gates"] + ops.array(amount) @ w["counts.amount_gates"]
@@ -78,7 +78,7 @@ class Speller:
         logits += ops.take(self._biases, self.alphabet.rules(cursor))
         return logits
 
-    def spell(self, states: Array, owners: Ints, spellings: list[Spelling], standpoints: Standpoints) -> Spelled:
+    def spell(self, states: Array, owners: Ints, spellings: list[Spelling], scopes: Scopes) -> Spelled:
         """Follow spellings, each in the context `states[owner]`. Those that start alike share the work."""
         ops = self.ops
         symbols, lengths = pad(spellings)
@@ -95,7 +95,7 @@ class Speller:
             cursors.append(self.alphabet.advance(cursors[-1][parents], last_symbols))
 
         hidden, nodes = ops.concat(hiddens), tree.nodes  # [nodes, width], [spellings, longest]
-        logits = self.logits(hidden, Cursor.join(cursors), standpoints[tree.owners])
+        logits = self.logits(hidden, Cursor.join(cursors), scopes[tree.owners])
         mask = ops.array(present.astype(np.float32))
         chosen = ops.take(logits.reshape(-1), nodes * self.alphabet.size + symbols) * mask
         log_probs = chosen - ops.take(ops.logsumexp(logits), nodes) * mask

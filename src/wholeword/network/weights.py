@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wholeword.counts.cache import RECALL_CHANNELS
+from wholeword.counts.ngrams import POOLS
+from wholeword.counts.phrases import PHRASES
+from wholeword.counts.prefixes import TABLES
 from wholeword.network.mixer import FACTS, REPEATS
 from wholeword.network.scorers import EVIDENCE
 from wholeword.settings import Settings
 from wholeword.text.alphabet import SPACE, Alphabet
-from wholeword.text.counts import TABLES
-from wholeword.text.followers import POOLS
-from wholeword.text.memory import RECALL_CHANNELS
-from wholeword.text.phrases import PHRASES
 from wholeword.text.vocabulary import Vocabulary
 
 _NEAR_DISTANCES = 16

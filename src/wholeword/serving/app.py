@@ -15,11 +15,11 @@ from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, ConfigDict, Field
 
 from wholeword.errors import WholewordError
+from wholeword.keyboard.blocklist import Blocked, Blocklist, as_blocklist
 from wholeword.keyboard.suggesting import MAX_SUGGESTIONS, Suggestion
 from wholeword.model import Model
-from wholeword.scoring import WordScore
+from wholeword.scoring.bits import WordScore
 from wholeword.serving.guard import Guard, host_name
-from wholeword.text.blocklist import Blocked, Blocklist, as_blocklist
 
 MAX_TEXT = 100_000  # characters
 

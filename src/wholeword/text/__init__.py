@@ -1,1 +1,1 @@
-"""Files to tokens to symbols, and the counts taken over them."""
+"""The tokenizer, the alphabet, case and the vocabulary."""

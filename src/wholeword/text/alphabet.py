@@ -14,8 +14,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.text.phrases import HASH_FACTOR
-from wholeword.text.tokens import APOSTROPHES, MAX_LETTERS, can_grow, fold, is_blank
+from wholeword.counts.phrases import HASH_FACTOR
+from wholeword.text.tokenizer import APOSTROPHES, MAX_LETTERS, can_grow, fold, is_blank
 
 Spelling = tuple[int, ...]
 Ints = NDArray[np.int64]
@@ -94,7 +94,7 @@ class Alphabet:
         self._adds_letter[_Stage.DIGITS :] = self._adds_letter[:, [END, SPACE]] = False
         allowed = self._next_stage != _FORBIDDEN
         allowed_when_full = allowed & ~self._adds_letter & (self._next_stage != _Stage.APOSTROPHE)
-        self.allowed = np.concatenate([allowed, allowed_when_full])  # [rules, symbols]: what the cutter could produce
+        self.allowed = np.concatenate([allowed, allowed_when_full])  # [rules, symbols]: what tokens can have
 
     @classmethod
     def for_words(cls, counts: Mapping[str, int], min_count: int) -> Self:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import regex
 
-from wholeword.text.tokens import normalise
+from wholeword.text.tokenizer import normalise
 
 _APOSTROPHES = "'’‘‚‛ʼ′´‹›"
 _QUOTES = '"“”„‟«»″'

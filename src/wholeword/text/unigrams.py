@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wholeword.text.prefixes import span_of
-from wholeword.text.tokens import fold
+from wholeword.text.sorted_words import span_of
+from wholeword.text.tokenizer import fold
 
 _ORDER = 4
 _EDGE = " "  # before and after a word, which never holds one

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wholeword.counts.prefixes import PrefixCounts
 from wholeword.text.alphabet import Alphabet, Ints
-from wholeword.text.counts import PrefixCounts
-from wholeword.text.habits import Habits
-from wholeword.text.tokens import cut, fold
+from wholeword.text.conventions import Conventions
+from wholeword.text.tokenizer import fold, tokenize
 from wholeword.text.typography import Typography
 from wholeword.text.unigrams import Unigrams
 
@@ -73,14 +73,14 @@ class Vocabulary:
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
-        return all(fold(token) in self.spellings for token in cut(self.typography.plain(word)))
+        return all(fold(token) in self.spellings for token in tokenize(self.typography.plain(word)))
 
     def is_common(self, word: str) -> bool:
         """Whether the lexicon has it, with or without a space."""
         return " " + word in self._lexicon_index or word in self._lexicon_index
 
     def space_between(self, previous: str, word: str) -> str:
-        return self.habits.space_between(self.counts, previous, word)
+        return self.conventions.space_between(self.counts, previous, word)
 
     def prefix_counts_for(self, views: NDArray[np.int64]) -> PrefixCounts:
         """Prefix counts from other counts of the same words, given as [views, words]."""
@@ -101,8 +101,8 @@ class Vocabulary:
         return found
 
     @cached_property
-    def habits(self) -> Habits:
-        return Habits.of(self.counts)
+    def conventions(self) -> Conventions:
+        return Conventions.of(self.counts)
 
     @cached_property
     def typography(self) -> Typography:

@@ -9,17 +9,17 @@ from typing import Literal
 import numpy as np
 import torch
 
-from wholeword.decoding.beam import search
+from wholeword.counts.cache import Scopes
+from wholeword.inference.beam import search
 from wholeword.network.ops import NUMPY, Array
 from wholeword.network.scorers import STEERING, word_scores
 from wholeword.network.speller import Speller
 from wholeword.network.weights import draw, speller_layout
 from wholeword.settings import Scorer, Settings
 from wholeword.text.alphabet import Ints
-from wholeword.text.memory import Standpoints
 from wholeword.toy.losses import against_rivals, prefix_loss, rival_loss
 from wholeword.toy.task import Task
-from wholeword.training.optimiser import Optimiser
+from wholeword.training.optimizer import Optimizer
 from wholeword.training.torch_ops import TorchOps, tuned_for_training
 
 Arrays = dict[str, np.ndarray]
@@ -61,22 +61,22 @@ def fit(
     """Go on from some weights for `epochs` or `seconds`: as a CRF, or else by per-character loss."""
     weights = fresh_weights(task, len(weights["speller.hidden"]), seed, crf) | weights
     ops = TorchOps(torch.device("cpu"))
-    optimiser = Optimiser(ops, weights, list(weights), _RATE, decay=0.0)
+    optimizer = Optimizer(ops, weights, list(weights), _RATE, decay=0.0)
     began, seen, progress, losses = clock(), 0, 0.0, []
     with tuned_for_training():
         for rows in _batches(task, np.random.default_rng(seed)):
-            speller = Speller(ops, optimiser.weights, task.alphabet, None)
+            speller = Speller(ops, optimizer.weights, task.alphabet, None)
             if crf:
-                loss = _crf_loss(task, rows, crf, speller, Speller(NUMPY, optimiser.current(), task.alphabet, None))
+                loss = _crf_loss(task, rows, crf, speller, Speller(NUMPY, optimizer.current(), task.alphabet, None))
             else:
                 loss = _character_loss(task, rows, speller)
-            optimiser.step([optimiser.gradients(loss)], progress)
+            optimizer.step([optimizer.gradients(loss)], progress)
             losses.append(loss.item())
             seen += len(rows)
             progress = max(seen / (epochs * len(task.training)), (clock() - began) / seconds)
             if progress >= 1:
                 break
-    return Fitted(optimiser.averaged(), losses, clock() - began)
+    return Fitted(optimizer.averaged(), losses, clock() - began)
 
 
 def _batches(task: Task, rng: np.random.Generator) -> Iterator[Ints]:
@@ -86,17 +86,17 @@ def _batches(task: Task, rng: np.random.Generator) -> Iterator[Ints]:
 
 def _character_loss(task: Task, rows: Ints, speller: Speller) -> Array:
     states, owners = speller.ops.array(task.contexts[rows]), np.arange(len(rows))
-    spelled = speller.spell(states, owners, [task.spellings[row] for row in rows], Standpoints.blank(len(rows)))
+    spelled = speller.spell(states, owners, [task.spellings[row] for row in rows], Scopes.blank(len(rows)))
     return -spelled.log_probs.sum() / len(rows)
 
 
 def _crf_loss(task: Task, rows: Ints, crf: Crf, speller: Speller, searcher: Speller) -> Array:
-    ops, steering, standpoints = speller.ops, STEERING[crf.scorer], Standpoints.blank(len(rows))
+    ops, steering, scopes = speller.ops, STEERING[crf.scorer], Scopes.blank(len(rows))
     truths = [task.spellings[row] for row in rows]
     found = search(searcher, task.contexts[rows], [()] * len(rows), crf.beam, steering)
     states = ops.array(task.contexts[rows])
     owners, spellings, groups = against_rivals(zip(range(len(rows)), truths, found.words, strict=True))
-    spelled = speller.spell(states, owners, spellings, standpoints)
+    spelled = speller.spell(states, owners, spellings, scopes)
     scores = word_scores(ops, speller.weights, crf.scorer, spelled, states, owners)
     if crf.loss == "printed":
         # −s(w) + Σ_{w'∈B} s(w'): a true word inside the beam cancels itself.
@@ -104,4 +104,4 @@ def _crf_loss(task: Task, rows: Ints, crf: Crf, speller: Speller, searcher: Spel
         signs[[group[0] for group in groups]] = [(t in b) - 1 for t, b in zip(truths, found.words, strict=True)]
         return (scores * ops.array(signs)).sum() / len(rows)
     loss = rival_loss(ops, scores, groups) / len(rows)
-    return loss + prefix_loss(speller, steering, states, standpoints, found, truths) if crf.loss == "prefix" else loss
+    return loss + prefix_loss(speller, steering, states, scopes, found, truths) if crf.loss == "prefix" else loss

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from wholeword.decoding.beam import Found
+from wholeword.counts.cache import Scopes
+from wholeword.inference.beam import Found
 from wholeword.network.ops import IMPOSSIBLE, Array, Ops
 from wholeword.network.scorers import Steering
 from wholeword.network.speller import Speller
 from wholeword.text.alphabet import Ints, Spelling
-from wholeword.text.memory import Standpoints
 
 
 def against_rivals(
@@ -36,7 +36,7 @@ def rival_loss(ops: Ops, scores: Array, groups: list[list[int]]) -> Array:
 
 
 def prefix_loss(
-    speller: Speller, steering: Steering, states: Array, standpoints: Standpoints, found: Found, truths: list[Spelling]
+    speller: Speller, steering: Steering, states: Array, scopes: Scopes, found: Found, truths: list[Spelling]
 ) -> Array:
     """Teach the search to keep the true prefix at each depth. The sum over depths, as a mean over words."""
     contests: list[tuple[int, Spelling, list[Spelling]]] = []
@@ -47,5 +47,5 @@ def prefix_loss(
             beams.setdefault(owner, []).append(tuple(spelling))
         contests += [(i, truths[i][:depth], beam) for i, beam in beams.items() if len(truths[i]) >= depth]
     owners, spellings, groups = against_rivals(contests)
-    totals = steering.totals(speller.ops, speller.spell(states, owners, spellings, standpoints))
+    totals = steering.totals(speller.ops, speller.spell(states, owners, spellings, scopes))
     return rival_loss(speller.ops, totals, groups) / len(truths)

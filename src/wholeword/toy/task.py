@@ -8,14 +8,14 @@ from typing import Any, Self
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from wholeword.decoding.beam import search
+from wholeword.counts.cache import Scopes
 from wholeword.errors import WholewordError
+from wholeword.inference.beam import search
+from wholeword.io.vectors import Vectors
 from wholeword.network.ops import NUMPY, Weights
 from wholeword.network.scorers import Steering, word_scores
 from wholeword.network.speller import Speller
 from wholeword.text.alphabet import Alphabet, Ints, Spelling
-from wholeword.text.memory import Standpoints
-from wholeword.toy.vectors import Vectors
 
 _HELD_OUT_EVERY = 10
 _WORDS_AT_ONCE = 250
@@ -74,6 +74,6 @@ def accuracy(task: Task, rows: Ints, guesses: Sequence[str]) -> dict[str, Any]:
 
 def _by_hidden_score(speller: Speller, states: np.ndarray, beams: list[list[Spelling]]) -> list[list[Spelling]]:
     owners = np.repeat(np.arange(len(beams)), [len(words) for words in beams])
-    spelled = speller.spell(states, owners, [w for words in beams for w in words], Standpoints.blank(len(beams)))
+    spelled = speller.spell(states, owners, [w for words in beams for w in words], Scopes.blank(len(beams)))
     scores = word_scores(NUMPY, speller.weights, "hidden", spelled, states, owners)
     return [[words[int(scores[owners == owner].argmax())]] for owner, words in enumerate(beams)]

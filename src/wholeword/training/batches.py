@@ -35,16 +35,16 @@ class Batch:
         return self.passages.views[:, self.span]
 
 
-def batches(corpus: Corpus, recipe: Recipe, memory: int, seed: int, lane: int) -> Iterator[Batch]:
-    """One lane's batches. Lanes with the same seed deal the same passages out among them."""
-    rng, size, streams = np.random.default_rng(seed), len(corpus.ids), recipe.streams * recipe.lanes
+def batches(corpus: Corpus, recipe: Recipe, memory: int, seed: int, worker: int) -> Iterator[Batch]:
+    """One worker's batches. Workers with the same seed deal the same passages out among them."""
+    rng, size, streams = np.random.default_rng(seed), len(corpus.ids), recipe.streams * recipe.workers
     rounds = math.ceil(size / (streams * recipe.passage))
     count = rounds * streams
     length = recipe.steps * max(1, round(size / count / recipe.steps))
     while True:
         # The corpus is read as a ring, from a new offset in each epoch.
         offsets = (rng.integers(size) + rng.permutation(count) * size // count) % size
-        for group in offsets.reshape(rounds, recipe.lanes, -1)[:, lane].tolist():
+        for group in offsets.reshape(rounds, recipe.workers, -1)[:, worker].tolist():
             starts = [next_line_start(corpus.words, corpus.ids, offset, length // 8) for offset in group]
             # Drawn from the offset, so that the order of the text does not depend on the memory's size.
             shares = [(np.random.default_rng(at).random() - _WITHOUT_HISTORY) / (1 - _WITHOUT_HISTORY) for at in group]

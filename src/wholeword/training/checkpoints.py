@@ -11,10 +11,10 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from wholeword.atomic import Access, remove_drafts, write_atomically
 from wholeword.errors import WholewordError
-from wholeword.training.optimiser import Snapshot
-from wholeword.training.team import Team
+from wholeword.io.atomic import Access, remove_drafts, write_atomically
+from wholeword.training.distributed import Processes
+from wholeword.training.optimizer import Snapshot
 
 SECONDS_BETWEEN = 30.0
 
@@ -26,16 +26,16 @@ _log = logging.getLogger(__name__)
 class Checkpoints:
     """`run` names the text and the options, which a resumed run must share."""
 
-    def __init__(self, path: Path, run: dict[str, Any], team: Team, sources: tuple[Access, ...] = ()) -> None:
-        self._path, self._run, self._team = path, json.loads(json.dumps(run)), team
+    def __init__(self, path: Path, run: dict[str, Any], processes: Processes, sources: tuple[Access, ...] = ()) -> None:
+        self._path, self._run, self._processes = path, json.loads(json.dumps(run)), processes
         self._sources = sources
         self._written = -np.inf
 
     def begin(self, resume: bool) -> Snapshot | None:
         """This process's snapshot, if there is one to go on from."""
-        data = self._team.gather(self._read() if self._team.rank == 0 else b"")[0]
+        data = self._processes.gather(self._read() if self._processes.rank == 0 else b"")[0]
         if not resume:
-            if data and self._team.rank == 0:
+            if data and self._processes.rank == 0:
                 self._path.replace(_earlier_of(self._path))
                 _log.warning(
                     "starting afresh, as --resume was not given; the last run is in %s", _earlier_of(self._path)
@@ -54,15 +54,15 @@ class Checkpoints:
             raise WholewordError(f"{self._path} is damaged or from another release; train without --resume") from error
         if any(changes):
             raise WholewordError(f"cannot resume: {', '.join(filter(None, changes))}; undo that, or leave out --resume")
-        return _unpack(parts[self._team.rank])
+        return _unpack(parts[self._processes.rank])
 
     def is_due(self) -> bool:
-        return bool(self._team.most(time.monotonic() - self._written >= SECONDS_BETWEEN))
+        return bool(self._processes.most(time.monotonic() - self._written >= SECONDS_BETWEEN))
 
     def write(self, snapshot: Snapshot) -> None:
-        parts = self._team.gather(_pack(snapshot))
+        parts = self._processes.gather(_pack(snapshot))
         self._written = time.monotonic()
-        if self._team.rank:
+        if self._processes.rank:
             return
         whole = {"version": _VERSION, "run": self._run, "checksums": list(map(zlib.crc32, parts))}
         data = _pack(whole | {"parts": [np.frombuffer(part, np.uint8) for part in parts]})

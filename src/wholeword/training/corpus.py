@@ -12,7 +12,7 @@ import numpy as np
 
 from wholeword.errors import WholewordError
 from wholeword.text.alphabet import Ints
-from wholeword.text.tokens import is_word, pieces, stream_units
+from wholeword.text.tokenizer import is_word, pieces, stream_units
 
 PARTS = 8  # prefix counts for a token come from the other parts, or the speller would trust them blindly
 _VALID_TOKENS = 6000

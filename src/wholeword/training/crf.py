@@ -5,12 +5,12 @@ The beam finds the rivals without gradients; they are then scored again with the
 
 import numpy as np
 
-from wholeword.decoding.context import Query, contexts_for
-from wholeword.decoding.dynamic import rescored_for, true_log_probs
+from wholeword.inference.crf import rescored_for, true_log_probs
+from wholeword.inference.dynamic_vocabulary import Query, contexts_for
 from wholeword.network.network import Network
 from wholeword.network.ops import Array
 from wholeword.text.alphabet import Ints
-from wholeword.text.tokens import can_grow
+from wholeword.text.tokenizer import can_grow
 from wholeword.training.recipe import Recipe
 from wholeword.training.streams import Lesson, WordTable
 
@@ -64,5 +64,5 @@ class CrfLoss:
         contexts = []
         for stream in np.unique(streams):
             rows, recent = positions[streams == stream], self.table.tokens(lesson.recent_ids[stream])
-            contexts += contexts_for(searcher, states[rows], logits[rows], recent, reading.precedents[rows])
+            contexts += contexts_for(searcher, states[rows], logits[rows], recent, reading.matches[rows])
         return [Query(*pair) for pair in zip(contexts, prefixes, strict=True)]

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wholeword.counts.ngrams import NGrams
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.settings import Settings
-from wholeword.text.followers import Followers
-from wholeword.text.tokens import fold
+from wholeword.text.tokenizer import fold
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import Corpus
-from wholeword.training.optimiser import Arrays
+from wholeword.training.optimizer import Arrays
 from wholeword.training.recipe import Recipe
 
 _OWN_WEIGHT = 5  # a word of the new text counts as this many of the model's
@@ -30,7 +30,7 @@ class Scratch:
         """The counts to use, given [..., words] counts from the corpus."""
         return own
 
-    def followers(self, vocabulary: Vocabulary, own: Followers) -> Followers:
+    def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
         return own
 
     def weights(self, settings: Settings, vocabulary: Vocabulary, recipe: Recipe, seed: int) -> Arrays:
@@ -62,9 +62,9 @@ class Adaptation(Scratch):
     def counts(self, corpus: Corpus, own: np.ndarray) -> np.ndarray:
         return np.asarray(_OWN_WEIGHT * own + [self.base.vocabulary.counts.get(word, 0) for word in corpus.words])
 
-    def followers(self, vocabulary: Vocabulary, own: Followers) -> Followers:
-        assert self.base.followers
-        return own.plus(_OWN_WEIGHT, self.base.followers, vocabulary.rows(self.base.vocabulary.words))
+    def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
+        assert self.base.ngrams
+        return own.plus(_OWN_WEIGHT, self.base.ngrams, vocabulary.rows(self.base.vocabulary.words))
 
     def weights(self, settings: Settings, vocabulary: Vocabulary, recipe: Recipe, seed: int) -> Arrays:
         """A new lexicon word is read as it was outside the lexicon, and starts as likely as the rarest in it."""

@@ -10,19 +10,19 @@ _DENSE_MATRICES = (
 )
 _TOKENS_PER_STREAM = 8000
 _ADAPTING_RATE = 0.1
-_GPU_STREAMS = 128  # in each lane, whose memory has places for no more than 227
+_GPU_STREAMS = 128  # in each worker, whose memory has places for no more than 227
 
 
 @dataclass(frozen=True)
 class Recipe:
     lexicon_size: int = 2000
     affix_count: int = 8000
-    lanes: int = 2
-    streams: int = 32  # in each lane
+    workers: int = 2
+    streams: int = 32  # in each worker
     steps: int = 32  # tokens of each stream in a batch
     passage: int = 2048  # tokens that a stream reads before it starts afresh somewhere else
     rate: float = 1.2e-2
-    whitened_rate: float = 7e-3  # for the dense matrices; 0 leaves them to plain AdamW
+    soap_rate: float = 7e-3  # for the dense matrices; 0 leaves them to plain AdamW
     context_boost: float = 7.0  # on the start and the rate of the speller's context, which the speller damps
     decay: float = 0.05
     dropouts: tuple[float, ...] = (0.0, 0.1, 0.15, 0.2, 0.25)  # in each pass; the first cannot overfit
@@ -39,42 +39,42 @@ class Recipe:
 
     @property
     def batch_size(self) -> int:
-        return self.lanes * self.streams * self.steps
+        return self.workers * self.streams * self.steps
 
     def for_crf(self, processes: int) -> "Recipe":
         """The CRF stage learns from few words of a batch, and its search is Python, which no second thread helps."""
-        return replace(self, lanes=processes, streams=min(self.crf_streams, self.lanes * self.streams // processes))
+        return replace(self, workers=processes, streams=min(self.crf_streams, self.workers * self.streams // processes))
 
     def plain(self, processes: int = 1) -> "Recipe":
         """AdamW on small batches: the recipe with which the three methods were tuned and compared."""
-        streams = min(16, self.lanes * self.streams // processes)
-        changes = replace(self, lanes=processes, streams=streams, crf_streams=streams, dropouts=(0.1,))
-        return replace(changes, rate=7e-3, whitened_rate=0.0, context_boost=1.0)
+        streams = min(16, self.workers * self.streams // processes)
+        changes = replace(self, workers=processes, streams=streams, crf_streams=streams, dropouts=(0.1,))
+        return replace(changes, rate=7e-3, soap_rate=0.0, context_boost=1.0)
 
     def for_adapting(self) -> "Recipe":
         """Small steps, which keep what the model knew."""
-        slower = replace(self, rate=self.rate * _ADAPTING_RATE, whitened_rate=self.whitened_rate * _ADAPTING_RATE)
+        slower = replace(self, rate=self.rate * _ADAPTING_RATE, soap_rate=self.soap_rate * _ADAPTING_RATE)
         return replace(slower, crf_rate=self.crf_rate * _ADAPTING_RATE, decay=0.0)
 
     def dropout(self, epoch: float) -> float:
         return self.dropouts[min(int(epoch), len(self.dropouts) - 1)]
 
-    def whitened(self) -> dict[str, float]:
-        """The matrices that take whitened steps, largest first, and their rates."""
-        rates = dict.fromkeys(_DENSE_MATRICES, self.whitened_rate)
+    def soap(self) -> dict[str, float]:
+        """The matrices that take SOAP steps, largest first, and their rates."""
+        rates = dict.fromkeys(_DENSE_MATRICES, self.soap_rate)
         rates["speller.context"] *= self.context_boost
-        return rates if self.whitened_rate else {}
+        return rates if self.soap_rate else {}
 
 
 def sized_for(tokens: int, settings: Settings, on_gpu: bool = False, processes: int = 1) -> tuple[Settings, Recipe]:
     """A short text gets a narrower network, smaller batches and more dropout; a long one on a GPU, the opposite."""
     most_streams = _GPU_STREAMS if on_gpu else Recipe.streams
     streams = max(4, tokens // _TOKENS_PER_STREAM)
-    lanes = processes if processes > 1 or streams < 16 else Recipe.lanes
-    recipe = Recipe(lanes=lanes, streams=max(1, min(most_streams, streams // lanes)))
+    workers = processes if processes > 1 or streams < 16 else Recipe.workers
+    recipe = Recipe(workers=workers, streams=max(1, min(most_streams, streams // workers)))
     if on_gpu and tokens >= 2_000_000:
         settings = replace(settings, word_width=256, reader_width=512, key_width=96, speller_width=256)
-        recipe = replace(recipe, lexicon_size=8000, affix_count=24000, rate=6e-3, whitened_rate=3.5e-3)
+        recipe = replace(recipe, lexicon_size=8000, affix_count=24000, rate=6e-3, soap_rate=3.5e-3)
     if settings.method != "full" and not on_gpu:
         recipe = recipe.plain(processes)
     if tokens < 400_000:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wholeword.decoding.reading import Reading, mixed_log_probs, network_log_probs
-from wholeword.network.mixer import Precedents
+from wholeword.counts.cache import Memory, Scopes
+from wholeword.counts.phrases import LONGEST, hash_phrases, hash_tokens
+from wholeword.inference.mixture import Reading, mixed_log_probs, network_log_probs
+from wholeword.network.mixer import Matches
 from wholeword.network.network import Network
 from wholeword.network.ops import Array, Ops
 from wholeword.text.alphabet import Ints
-from wholeword.text.memory import Memory, Standpoints
-from wholeword.text.phrases import LONGEST, hash_phrases, hash_tokens
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.batches import Batch, Passages
 
@@ -92,7 +92,7 @@ class Streams:
 
         places = (self._firsts[:, None] + batch.span).ravel()
         reaches = np.minimum(self._ages[places], network.settings.memory)
-        standpoints = Standpoints.at(self._memory, places, reaches, batch.views.ravel())
-        precedents = Precedents.find(network.followers, standpoints, self._phrases[places])
-        reading = Reading(states.flatten(0, 1), logits.flatten(0, 1), table.hashes[recent_ids], precedents)
+        scopes = Scopes.at(self._memory, places, reaches, batch.views.ravel())
+        matches = Matches.find(network.ngrams, scopes, self._phrases[places])
+        reading = Reading(states.flatten(0, 1), logits.flatten(0, 1), table.hashes[recent_ids], matches)
         return Lesson(reading, table.tokens(ids), recent_ids)

@@ -12,22 +12,22 @@ import torch
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.ops import NUMPY, Array
-from wholeword.progress import Progress, Report
-from wholeword.scoring import token_bits
+from wholeword.runtime.progress import Progress, Report
+from wholeword.scoring.bits import token_bits
 from wholeword.settings import Settings
 from wholeword.training.batches import batches
 from wholeword.training.checkpoints import Checkpoints
 from wholeword.training.corpus import Corpus
 from wholeword.training.crf import CrfLoss
-from wholeword.training.lanes import Lane, threads_for
-from wholeword.training.optimiser import Arrays, Gradients, Optimiser, Snapshot, are_sound
+from wholeword.training.distributed import Processes
+from wholeword.training.optimizer import Arrays, Gradients, Optimizer, Snapshot, are_sound
 from wholeword.training.origins import Scratch
 from wholeword.training.recipe import Recipe
 from wholeword.training.stages import Budget, Stage
 from wholeword.training.streams import WordTable
-from wholeword.training.team import Team
 from wholeword.training.torch_ops import TorchOps
-from wholeword.training.views import VALIDATION_VIEW, WHOLE_VIEW, followers_by_view
+from wholeword.training.views import VALIDATION_VIEW, WHOLE_VIEW, ngrams_by_view
+from wholeword.training.workers import Worker, threads_for
 
 _FIRST_CHECK = 0.05  # of the first stage; checks are also at least this far apart
 _CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to show progress
@@ -48,24 +48,24 @@ class Trainer:
         device: torch.device,
         report: Report | None = None,
         clock: Callable[[], float] = time.monotonic,
-        team: Team | None = None,
+        processes: Processes | None = None,
         origin: Scratch | None = None,
         checkpoints: Checkpoints | None = None,
         stop: Callable[[], bool] | None = None,
     ) -> None:
-        self.team, self.origin = team or Team(), origin or Scratch()
+        self.processes, self.origin = processes or Processes(), origin or Scratch()
         self.corpus, self.settings, self.recipe = corpus, settings, recipe
         self.seed, self.device, self.report, self.clock = seed, device, report, clock
         self.vocabulary = self.origin.vocabulary(corpus, settings, recipe)
         self.table = WordTable(self.vocabulary)
-        self.counts = self.followers = None
+        self.counts = self.ngrams = None
         if settings.has("counts"):
             views = self.origin.counts(corpus, corpus.counts_without_each_part())
             self.counts = self.vocabulary.prefix_counts_for(views)
-        if settings.has_followers:
-            own = followers_by_view(corpus, self.vocabulary, self.table.folded)
-            self.followers = self.origin.followers(self.vocabulary, own)
-        self.lanes = self._lanes_for(recipe)
+        if settings.has_ngrams:
+            own = ngrams_by_view(corpus, self.vocabulary, self.table.folded)
+            self.ngrams = self.origin.ngrams(self.vocabulary, own)
+        self.workers = self._workers_for(recipe)
         self.batch_size = recipe.batch_size
         self.steps = self.tokens = 0
         self.valid_bits: float | None = None  # of the base weights, per character
@@ -100,7 +100,7 @@ class Trainer:
                 now = self.clock()
                 budget = Budget(min(self._deadline, now + (now - self._began) * share / (1 - share)))
             else:
-                budget = Budget(steps=math.ceil(crf_tokens / self.recipe.for_crf(self.team.size).batch_size))
+                budget = Budget(steps=math.ceil(crf_tokens / self.recipe.for_crf(self.processes.size).batch_size))
             weights = self.fit_crf(weights, budget)
         return self.finished(weights)
 
@@ -109,61 +109,61 @@ class Trainer:
         recipe = self.recipe
         start = self.origin.weights(self.settings, self.vocabulary, recipe, self.seed)
         trained = [name for name in start if not name.startswith("crf.")]
-        optimiser = Optimiser(
-            TorchOps(self.device), start, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.whitened()
+        optimizer = Optimizer(
+            TorchOps(self.device), start, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.soap()
         )
-        stage = self._enter("words", budget, optimiser, self.lanes)
-        gradients = self.team.learner(optimiser)
+        stage = self._enter("words", budget, optimizer, self.workers)
+        gradients = self.processes.learner(optimizer)
 
-        def learn(lane: Lane) -> Gradients:
-            network = self._network(optimiser, TorchOps(self.device, recipe.dropout(self.epochs), lane.rng))
-            return gradients(lambda: -lane.read(network).log_probs(network, recipe.alone_weight).mean())
+        def learn(worker: Worker) -> Gradients:
+            network = self._network(optimizer, TorchOps(self.device, recipe.dropout(self.epochs), worker.rng))
+            return gradients(lambda: -worker.read(network).log_probs(network, recipe.alone_weight).mean())
 
-        with threads_for(len(self.lanes)) as pool:
-            for progress in self._schedule(stage, self.batch_size, optimiser, self.lanes):
-                found = list(pool.map(learn, self.lanes))
-                optimiser.step(found, progress, pool.map)
+        with threads_for(len(self.workers)) as pool:
+            for progress in self._schedule(stage, self.batch_size, optimizer, self.workers):
+                found = list(pool.map(learn, self.workers))
+                optimizer.step(found, progress, pool.map)
                 stage.failed_steps = 0 if any(found) else stage.failed_steps + 1
                 if stage.failed_steps >= _MOST_FAILED_STEPS:
                     break
                 if self._is_check_due(stage, stop_early):
-                    self._check(stage, optimiser.averaged())
+                    self._check(stage, optimizer.averaged())
                     if stop_early and stage.stale_checks >= _PATIENCE:
                         return self._best
-        if stage.failed_steps >= min(_MOST_FAILED_STEPS, max(stage.steps, 1)) or not are_sound(optimiser.current()):
+        if stage.failed_steps >= min(_MOST_FAILED_STEPS, max(stage.steps, 1)) or not are_sound(optimizer.current()):
             self.unfinished = "diverged"
         if stage.failed_steps < stage.steps:
-            self._check(stage, optimiser.averaged())
+            self._check(stage, optimizer.averaged())
         if not self._best:
             raise WholewordError("the loss stopped being finite before there was a model to keep; try another seed")
         return self._best
 
     def fit_crf(self, weights: Arrays, budget: Budget, loss_type: type[CrfLoss] = CrfLoss) -> Arrays:
-        recipe = self.recipe.for_crf(self.team.size)
-        lanes = self.lanes if recipe == self.recipe else self._lanes_for(recipe)
+        recipe = self.recipe.for_crf(self.processes.size)
+        workers = self.workers if recipe == self.recipe else self._workers_for(recipe)
         trained = [name for name in weights if recipe.crf_trains_network or name.startswith("crf.")]
-        optimiser = Optimiser(TorchOps(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
-        stage = self._enter("crf", budget, optimiser, lanes)
+        optimizer = Optimizer(TorchOps(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
+        stage = self._enter("crf", budget, optimizer, workers)
         epochs_before = (self.tokens - stage.steps * recipe.batch_size) / len(self.corpus.ids)
         dropout = recipe.dropout(epochs_before) if recipe.crf_trains_network else 0.0
-        gradients = self.team.learner(optimiser)
+        gradients = self.processes.learner(optimizer)
 
-        def loss_of(lane: Lane) -> Array | None:
-            network = self._network(optimiser, TorchOps(self.device, dropout, lane.rng))
-            searcher, lesson = replace(network, weights=optimiser.current(), ops=NUMPY), lane.read(network)
-            loss = loss_type(recipe, self.table, lane.rng)(network, searcher, lesson)
+        def loss_of(worker: Worker) -> Array | None:
+            network = self._network(optimizer, TorchOps(self.device, dropout, worker.rng))
+            searcher, lesson = replace(network, weights=optimizer.current(), ops=NUMPY), worker.read(network)
+            loss = loss_type(recipe, self.table, worker.rng)(network, searcher, lesson)
             if loss is not None and recipe.base_weight:
                 loss = loss - recipe.base_weight * lesson.log_probs(network).mean()
             return loss if loss is not None and loss.requires_grad else None
 
-        with threads_for(len(lanes)) as pool:
-            for progress in self._schedule(stage, recipe.batch_size, optimiser, lanes):
-                losses = [partial(loss_of, lane) for lane in lanes]
-                optimiser.step(list(pool.map(gradients, losses)), progress)
-                if not are_sound(optimiser.current()):
+        with threads_for(len(workers)) as pool:
+            for progress in self._schedule(stage, recipe.batch_size, optimizer, workers):
+                losses = [partial(loss_of, worker) for worker in workers]
+                optimizer.step(list(pool.map(gradients, losses)), progress)
+                if not are_sound(optimizer.current()):
                     self.unfinished = "diverged"
                     return weights
-        return optimiser.averaged()
+        return optimizer.averaged()
 
     def finished(self, weights: Arrays) -> Network:
         """The network for use. The held-out text rejoins the counts, so that none of the text is lost."""
@@ -171,22 +171,22 @@ class Trainer:
         counts = dict(zip(self.corpus.words, self.origin.counts(self.corpus, own).tolist(), strict=True))
         # The file holds half precision. Rounding now makes the model equal to its file.
         weights = {name: weight.astype(np.float16).astype(np.float32) for name, weight in weights.items()}
-        followers = self.followers and self.followers.view(WHOLE_VIEW)
-        return Network(self.settings, replace(self.vocabulary, counts=counts), weights, followers)
+        ngrams = self.ngrams and self.ngrams.view(WHOLE_VIEW)
+        return Network(self.settings, replace(self.vocabulary, counts=counts), weights, ngrams)
 
-    def _lanes_for(self, recipe: Recipe) -> list[Lane]:
+    def _workers_for(self, recipe: Recipe) -> list[Worker]:
         memory = self.settings.memory if self.settings.has_memory else 0
         return [
-            Lane(
-                batches(self.corpus, recipe, memory, self.seed, lane),
+            Worker(
+                batches(self.corpus, recipe, memory, self.seed, worker),
                 self.table,
-                np.random.default_rng([self.seed, lane]),
+                np.random.default_rng([self.seed, worker]),
             )
-            for lane in range(self.team.rank, recipe.lanes, self.team.size)
+            for worker in range(self.processes.rank, recipe.workers, self.processes.size)
         ]
 
-    def _network(self, optimiser: Optimiser, ops: TorchOps) -> Network:
-        return Network(self.settings, self.vocabulary, optimiser.weights, self.followers, ops, self.counts)
+    def _network(self, optimizer: Optimizer, ops: TorchOps) -> Network:
+        return Network(self.settings, self.vocabulary, optimizer.weights, self.ngrams, ops, self.counts)
 
     def _resume(self, saved: Snapshot) -> None:
         """The clock is set back to the checkpoint's time, so that every deadline still holds."""
@@ -196,16 +196,16 @@ class Trainer:
         gap = clock() - saved["time"]
         self.clock = lambda: clock() - gap
 
-    def _enter(self, name: str, budget: Budget, optimiser: Optimiser, lanes: list[Lane]) -> Stage:
+    def _enter(self, name: str, budget: Budget, optimizer: Optimizer, workers: list[Worker]) -> Stage:
         saved, self._saved = self._saved, {}
         if not saved:
             return Stage(name, budget.deadline, budget.steps, began=(now := self.clock()), checked_time=now)
-        optimiser.restore(saved["optimiser"])
-        for lane, snapshot in zip(lanes, saved["lanes"], strict=True):
-            lane.restore(snapshot)
+        optimizer.restore(saved["optimiser"])
+        for worker, snapshot in zip(workers, saved["lanes"], strict=True):
+            worker.restore(snapshot)
         return Stage(**saved["stage"])
 
-    def _schedule(self, stage: Stage, batch_size: int, optimiser: Optimiser, lanes: list[Lane]) -> Iterator[float]:
+    def _schedule(self, stage: Stage, batch_size: int, optimizer: Optimizer, workers: list[Worker]) -> Iterator[float]:
         """Yields the stage's progress once for each step. Between steps it reports, checkpoints and may stop."""
         while stage.progress < 1 and not self.unfinished:
             yield stage.progress
@@ -213,12 +213,12 @@ class Trainer:
             self.steps += 1
             self.tokens += batch_size
             now = self.clock()
-            stage.progress = self.team.most(stage.progress_at(now))
+            stage.progress = self.processes.most(stage.progress_at(now))
             self._report(stage, now)
-            if self._stop and self.team.most(self._stop()):
+            if self._stop and self.processes.most(self._stop()):
                 self.unfinished = "stopped"
-            if self._checkpoints and (self.unfinished or self._checkpoints.is_due()) and are_sound(optimiser.current()):
-                parts = {"optimiser": optimiser.snapshot(), "lanes": [lane.snapshot() for lane in lanes]}
+            if self._checkpoints and (self.unfinished or self._checkpoints.is_due()) and are_sound(optimizer.current()):
+                parts = {"optimiser": optimizer.snapshot(), "lanes": [worker.snapshot() for worker in workers]}
                 carried = {name: getattr(self, name) for name in _CARRIED}
                 self._checkpoints.write(parts | carried | {"stage": asdict(stage), "time": now})
 
@@ -234,13 +234,13 @@ class Trainer:
         epoch_passed = (stage.steps - stage.checked_steps) * self.batch_size >= len(self.corpus.ids)
         time_to_spare = is_timed and (self.clock() - stage.checked_time) * _CHECK_TIME_SHARE > stage.check_seconds
         is_far_enough = stage.checked_progress + _FIRST_CHECK <= stage.progress < 1 - _FIRST_CHECK
-        return is_far_enough and bool(self.team.most(epoch_passed or time_to_spare))
+        return is_far_enough and bool(self.processes.most(epoch_passed or time_to_spare))
 
     def _check(self, stage: Stage, weights: Arrays) -> None:
         """Keep these weights if they are the best so far. With no validation text, any sound ones are."""
         began, is_best = self.clock(), are_sound(weights)
         if is_best and self.corpus.valid:
-            bits = self.team.most(self._valid_bits_of(weights))
+            bits = self.processes.most(self._valid_bits_of(weights))
             if is_best := bits < (math.inf if self.valid_bits is None else self.valid_bits):
                 self.valid_bits = bits
         self._best, stage.stale_checks = (
@@ -253,6 +253,6 @@ class Trainer:
         settings = self.settings
         if settings.method != "full":
             settings = replace(settings, method="baseline", scorer="hidden", normaliser="tail")
-        network = Network(settings, self.vocabulary, weights, self.followers and self.followers.view(VALIDATION_VIEW))
+        network = Network(settings, self.vocabulary, weights, self.ngrams and self.ngrams.view(VALIDATION_VIEW))
         bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
         return bits / sum(len(token) for passage in self.corpus.valid for token in passage)

@@ -1,0 +1,1 @@
+"""Reveal, top-k, keystroke savings and bits."""

@@ -1,0 +1,1 @@
+"""Reading text, tables and other formats; atomic writes; the model file."""

@@ -1,0 +1,123 @@
+"""A network as the settings and tensors of a model file, and back from every format so far."""
+
+import json
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from wholeword.counts.ngrams import MOST_ENTRIES, NGrams
+from wholeword.network.network import Network
+from wholeword.network.weights import layout
+from wholeword.settings import Settings
+from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet
+from wholeword.text.tokenizer import MAX_LETTERS
+from wholeword.text.vocabulary import Vocabulary
+
+FORMAT_VERSION = 2
+
+Tensors = dict[str, np.ndarray]
+
+_VOCABULARY = "vocabulary"  # JSON, kept as a tensor because a safetensors header has a size limit
+_NGRAMS = "followers"
+_SCALES = ".scales"  # of an 8-bit matrix's rows
+_SMALLEST_EIGHT_BIT = 4096  # weights; a smaller matrix would save nothing worth its precision
+_PLANES = 10  # bytes of a follower: its word, its phrase and its count
+_MOST_VOCABULARY_EXPANSION = 200  # real ones expand about threefold
+
+
+def encode(network: Network, eight_bit: bool = False) -> tuple[dict[str, Any], Tensors]:
+    vocabulary = network.vocabulary
+    words = {
+        "counts": dict(vocabulary.counts),
+        "lexicon": vocabulary.lexicon,
+        "affixes": vocabulary.affixes,
+        "characters": vocabulary.alphabet.characters,
+    }
+    text = json.dumps(words, ensure_ascii=False, separators=(",", ":"))
+    tensors: Tensors = {}
+    for name, weight in network.weights.items():
+        if eight_bit and weight.ndim == 2 and weight.size >= _SMALLEST_EIGHT_BIT:
+            scales = np.maximum(np.abs(weight).max(1, keepdims=True) / 127, np.finfo(np.float32).tiny)
+            tensors |= {name: np.rint(weight / scales).astype(np.int8), name + _SCALES: scales}
+        else:
+            tensors[name] = _narrowed(weight)
+    tensors[_VOCABULARY] = _squeezed(text.encode("utf-8", "surrogatepass"))
+    if network.ngrams:
+        tensors[_NGRAMS] = _encode_ngrams(network.ngrams)
+    return asdict(network.settings), tensors
+
+
+def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
+    """Raises ValueError, or whatever a missing or mistyped part leads to."""
+    if version == 1:
+        options = options | {"memory": 0, "followers": False}
+    settings = replace(Settings(**options), without=tuple(options["without"]))
+    with ThreadPoolExecutor(1) as pool:  # the n-grams and the counts each take a fifth of a second
+        unpacking = pool.submit(_decode_ngrams, tensors.pop(_NGRAMS)) if settings.has_ngrams else None
+        vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version)
+        weights = _decode_weights(tensors)
+        shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
+        if shapes != {name: weight.shape for name, weight in weights.items() if np.isfinite(weight).all()}:
+            raise ValueError("the weights do not fit the settings")
+        if settings.has("counts"):
+            _ = vocabulary.prefix_counts
+        ngrams = NGrams(*unpacking.result(), vocabulary.is_rare) if unpacking else None
+    if ngrams and ngrams.entries.astype(np.uint32).max() >= len(vocabulary.counts):
+        raise ValueError("the n-grams do not fit the vocabulary")
+    return Network(settings, vocabulary, weights, ngrams)
+
+
+def _decode_weights(tensors: Tensors) -> Tensors:
+    weights = {name: tensor.astype(np.float32) for name, tensor in tensors.items() if not name.endswith(_SCALES)}
+    for name in weights:
+        if tensors[name].dtype == np.int8:
+            weights[name] *= tensors[name + _SCALES]
+    return weights
+
+
+def _decode_vocabulary(packed: np.ndarray, version: int) -> Vocabulary:
+    text = packed.tobytes() if version == 1 else _expanded(packed, _MOST_VOCABULARY_EXPANSION * len(packed))
+    words = json.loads(text.decode("utf-8", "surrogatepass"))
+    if max(map(len, words["counts"])) > 2 * MAX_LETTERS or SPACE + len(words["characters"]) > 2**SYMBOL_BITS:
+        raise ValueError("a word or the alphabet is too long")
+    return Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
+
+
+def _narrowed(weight: np.ndarray) -> np.ndarray:
+    """Half precision, where that loses nothing."""
+    half = weight.clip(-6e4, 6e4).astype(np.float16)
+    return half if np.array_equal(half, weight) else weight
+
+
+def _encode_ngrams(ngrams: NGrams) -> np.ndarray:
+    """Each entry's two halves as steps from those before, and its count; all stored byte plane by byte plane."""
+    halves = ngrams.entries.astype("<u8").view("<u4").reshape(-1, 2)
+    columns = np.diff(halves, axis=0, prepend=np.zeros((1, 2), "<u4")), ngrams.counts.T.astype("<u2", order="C")
+    return _squeezed(np.hstack([column.view(np.uint8) for column in columns]).T.tobytes())
+
+
+def _decode_ngrams(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The entries and their counts."""
+    planes = np.frombuffer(_expanded(packed, sum(MOST_ENTRIES) * _PLANES), np.uint8).reshape(_PLANES, -1)
+    halves, counts = np.stack(list(planes[:8]), 1).view("<u4"), np.stack(list(planes[8:]), 1).view("<u2")
+    for half in halves.T:
+        np.cumsum(half, out=half)
+    entries = halves.view("<u8")[:, 0]
+    if (entries[1:] <= entries[:-1]).any():
+        raise ValueError("the n-grams are out of order")
+    return entries, counts.T
+
+
+def _squeezed(data: bytes) -> np.ndarray:
+    return np.frombuffer(zlib.compress(data), np.uint8)
+
+
+def _expanded(packed: np.ndarray, most_bytes: int) -> bytes:
+    reader = zlib.decompressobj()
+    data = reader.decompress(packed.tobytes(), most_bytes + 1)
+    if not reader.eof:
+        raise ValueError("a part is cut short, or too large")
+    return data

@@ -1,0 +1,1 @@
+"""Bits, surprisal, studies' tables and documents."""

@@ -1,0 +1,106 @@
+"""The bits of each word of a text, as a stream."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+
+from wholeword.inference.crf import rescored_for, true_log_probs
+from wholeword.inference.dynamic_vocabulary import Query
+from wholeword.inference.mixture import Reading, base_log_probs
+from wholeword.inference.state import read, read_contexts, start_state
+from wholeword.network.network import Network
+from wholeword.runtime.threads import run_all
+from wholeword.text.tokenizer import is_blank, pieces, stream_units
+
+_CHUNK = 512  # tokens; with fewer, the threads wait for each other more
+_CHUNKS_AT_ONCE = 24
+
+
+@dataclass(frozen=True)
+class WordScore:
+    word: str  # a word, a punctuation mark or a line end
+    bits: float  # with those of the spaces before it
+    line: int  # from 1
+    start: int  # offsets in the normalised text
+    end: int
+
+
+def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
+    return score_units(network, stream_units(chunks), by_line)
+
+
+def score_units(network: Network, units: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
+    network.settings.check_has_bits()
+    return _rows(_unit_bits(network, units, by_line))
+
+
+def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = _CHUNK) -> Iterator[float]:
+    jobs = _chunk_jobs(network, iter(tokens), by_line, chunk)
+    for first in jobs:
+        yield from first()  # alone, so that a short text starts no threads
+        if second := next(jobs, None):
+            for bits in run_all(chain([second], islice(jobs, _CHUNKS_AT_ONCE))):
+                yield from bits
+
+
+def _chunk_jobs(
+    network: Network, tokens: Iterator[str], by_line: bool, chunk: int
+) -> Iterator[Callable[[], list[float]]]:
+    """Reading must go in order; weighing what was read need not."""
+    state = start_state(network)
+    restart = state if by_line else None
+    while batch := list(islice(tokens, chunk)):
+        if network.settings.method == "crf":  # the only method with a beam before the first letter
+            state, contexts = read_contexts(network, state, batch, restart)
+            yield partial(_rescored_bits, network, list(map(Query, contexts)), batch)
+        else:
+            state, reading = read(network, state, batch, restart)
+            yield partial(_base_bits, network, reading, batch)
+
+
+def _rescored_bits(network: Network, queries: list[Query], tokens: list[str]) -> list[float]:
+    return _as_bits(true_log_probs(network, queries, rescored_for(network, queries), tokens))
+
+
+def _base_bits(network: Network, reading: Reading, tokens: list[str]) -> list[float]:
+    return _as_bits(base_log_probs(network, reading, tokens))
+
+
+def _as_bits(log_probs: np.ndarray) -> list[float]:
+    bits: list[float] = np.abs(np.minimum(log_probs, 0) / math.log(2)).tolist()  # rounding may pass certainty
+    return bits
+
+
+def _unit_bits(network: Network, units: Iterable[str], by_line: bool) -> Iterator[tuple[str, float]]:
+    waiting: deque[tuple[str, int]] = deque()  # units that were read ahead, and their numbers of tokens
+
+    def tokens() -> Iterator[str]:
+        for unit in units:
+            parts = pieces(unit)
+            waiting.append((unit, len(parts)))
+            yield from parts
+
+    bits = token_bits(network, tokens(), by_line)
+    for first in bits:
+        unit, size = waiting.popleft()
+        yield unit, first + sum(islice(bits, size - 1))
+
+
+def _rows(scored: Iterable[tuple[str, float]]) -> Iterator[WordScore]:
+    """Spare white space is charged to the next row; at the end of the text it makes a row of its own."""
+    line, end, carried, blank = 1, 0, 0.0, ""
+    for unit, bits in scored:
+        end += len(unit)
+        carried += bits
+        blank = unit if unit != "\n" and is_blank(unit) else ""
+        if not blank:
+            word = unit.removeprefix(" ")
+            yield WordScore(word, carried, line, end - len(word), end)
+            line, carried = line + (word == "\n"), 0.0
+    if blank:
+        yield WordScore(blank, carried, line, end - 1, end)

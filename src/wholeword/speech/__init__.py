@@ -1,0 +1,1 @@
+"""Scoring for decoders: word by word, in n-best lists and in CTC."""

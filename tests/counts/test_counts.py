@@ -1,0 +1,119 @@
+"""The ngrams and the memory, against counting by hand."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wholeword
+from tests.tiny import tiny_network
+from wholeword.counts.cache import DEPTH
+from wholeword.counts.ngrams import POOLS, count_ngrams
+from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
+from wholeword.counts.prefixes import context_keys
+from wholeword.inference.state import advance, next_context, read, start_state
+from wholeword.text import ngrams as followers_module
+from wholeword.text.alphabet import Cursor
+from wholeword.text.tokenizer import fold
+from wholeword.text.vocabulary import Vocabulary
+from wholeword.training.corpus import load_corpus
+from wholeword.training.views import ngrams_by_view
+
+WORDS = sorted([" a", " Ab", " ab", ".", " bab"])
+IS_RARE = np.array([word in (" Ab", " bab") for word in WORDS])
+FOLDED = hash_tokens(WORDS)[1]
+
+
+def phrase(tokens, place, length):
+    return tuple(fold(token.strip(" ")) for token in ["\n", *tokens[:place]][-length:])
+
+
+@pytest.mark.parametrize("most", [1000, 12])
+def test_followers_match_counting_by_hand(most, monkeypatch):
+    monkeypatch.setattr(followers_module, "MOST_ENTRIES", [most] * len(PHRASES))
+    rng = np.random.default_rng(0)
+    parts = [rng.choice(len(WORDS), 150, p=[0.1, 0.6, 0.1, 0.1, 0.1]) for _ in range(2)]
+    views = np.array([[True, False], [True, True]])
+    ngrams = count_ngrams(parts, views, FOLDED, IS_RARE)
+    assert len(ngrams.entries) <= most * len(PHRASES)
+
+    def counted(view, length):
+        texts = [["start", *(WORDS[i] for i in ids)] for ids, used in zip(parts, views[view], strict=True) if used]
+        return Counter((phrase(text, at, length), text[at]) for text in texts for at in range(1, len(text)))
+
+    tokens = [WORDS[i] for i in parts[0][:30]]
+    phrases = hash_phrases(np.pad(FOLDED[parts[0][:30]], (LONGEST, 0)), np.arange(30))
+    for view in range(2):
+        expected = np.zeros((30, len(WORDS), len(PHRASES), 4))
+        for order, length in enumerate(PHRASES):
+            everywhere, counts = counted(1, length).values(), counted(view, length)
+            fewest = next(n for n in range(1 + (length > 2), 999) if sum(c >= n for c in everywhere) <= most)
+            for place, row in np.ndindex(30, len(WORDS)):
+                count = max(0, counts[phrase(tokens, place, length), WORDS[row]] - fewest + 1)
+                expected[place, row, order, [int(IS_RARE[row]), 2 + IS_RARE[row]]] = count > 0, max(0, count - 1)
+        expected, asked = expected.reshape(30, -1, POOLS)[LONGEST:], phrases[LONGEST:]
+        seen_from, units = np.full(len(asked), view), rng.random(POOLS)
+        assert expected[..., -4:].any()
+        np.testing.assert_array_equal(ngrams.totals(asked, seen_from), expected.sum(1))
+        np.testing.assert_array_equal(ngrams.view(view).totals(asked, 0 * seen_from), expected.sum(1))
+        assert not ngrams.amounts(asked, seen_from, np.full(len(asked), -1)).any()
+        for row in range(len(WORDS)):
+            amounts = ngrams.amounts(asked, seen_from, np.full(len(asked), row))
+            np.testing.assert_array_equal(amounts, expected[:, row])
+        for one, wanted in zip(asked, expected, strict=True):
+            np.testing.assert_allclose(np.bincount(*ngrams.spread(one, view, units), len(WORDS)), wanted @ units)
+
+
+def test_a_text_with_no_follower_worth_keeping_still_trains(monkeypatch, tmp_path):
+    monkeypatch.setattr(followers_module, "MOST_ENTRIES", [0] * len(PHRASES))
+    wholeword.train(texts="".join(f"name{n}\n" for n in range(100)), epochs=1, device="cpu").save(tmp_path / "m.ww")
+    model = wholeword.load(tmp_path / "m.ww")
+    assert not model.network.ngrams.counts.any()
+    assert len(model.predict("name1\nna")) == 3
+
+
+def test_training_views_never_count_the_text_that_they_serve(text):
+    corpus = load_corpus([[text]])
+    vocabulary = Vocabulary.build(corpus.counts(), 50, 50)
+    ngrams = ngrams_by_view(corpus, vocabulary, hash_tokens(corpus.words)[1])
+    sizes = np.array([len(part) for part in corpus.parts()])
+    pairs = ngrams.counts[:, ngrams.entries < 2**62].sum(1)  # each token follows one other
+    assert pairs.tolist() == [*(len(corpus.ids) - sizes[:-1]), len(corpus.ids), sizes.sum()]
+
+
+@given(st.integers(0, 1000), st.integers(1, 400), st.sampled_from([5, 300]))
+def test_repeats_match_looking_back_by_hand(seed, cut_at, memory):
+    network = tiny_network(memory=memory)
+    tokens = np.random.default_rng(seed).choice(WORDS, cut_at + 4).tolist()
+    state = advance(network, start_state(network), tokens[:cut_at])
+    matches = read(network, state, tokens[cut_at:])[1].matches
+    for row, order in np.ndindex(4, len(PHRASES)):
+        place, length = cut_at + row, PHRASES[order]
+        earlier = range(place - 1, max(0, place - memory) - 1, -1)
+        found = [at for at in earlier if phrase(tokens, at, length) == phrase(tokens, place, length)][:DEPTH]
+        assert matches.distances[row, order].tolist() == [place - at for at in found] + [0] * (DEPTH - len(found))
+        assert list(matches.repeated[row, order, : len(found)]) == list(hash_tokens([tokens[at] for at in found])[0])
+
+
+@given(st.lists(st.from_regex(r" ?[aAb]{1,5}", fullmatch=True), max_size=30), st.text("aAb", max_size=4))
+def test_recalled_spellings_match_counting_by_hand(tokens, prefix):
+    network = tiny_network(memory=20)
+    alphabet, cursor = network.vocabulary.alphabet, Cursor.start(1)
+    for symbol in alphabet.encode(prefix):
+        cursor = alphabet.advance(cursor, np.array([symbol]))
+    scope = next_context(network, advance(network, start_state(network), tokens)).scope
+    recalled = scope.recall(context_keys(cursor.prefix_hash, cursor.ending), alphabet.folded_size)[0]
+
+    for table, reach in enumerate([100, 3]):
+        found = sorted(
+            (back, -alphabet.folded[symbol])
+            for back, token in enumerate(tokens[::-1][:20], 1)
+            for place, symbol in enumerate(alphabet.encode_word(token))
+            if token not in network.vocabulary.lexicon and fold(token[:place].strip())[-reach:] == fold(prefix)[-reach:]
+        )
+        expected = np.zeros((2, alphabet.folded_size))
+        for back, symbol in found[:DEPTH]:
+            expected[:, -symbol] += 1, 200 / (200 + back)
+        np.testing.assert_allclose(recalled[2 * table : 2 * table + 2], np.log1p(expected), atol=1e-5)
