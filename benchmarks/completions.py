@@ -13,7 +13,8 @@ from wholeword.evaluation.measures import summarise
 from wholeword.io.files import read_text
 from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.network.network import Network
-from wholeword.text.tokenizer import fold, normalise
+from wholeword.text.case import fold
+from wholeword.text.tokenizer import normalise
 
 _TYPED_WORDS = 4000
 _LONG_WORDS = 500

@@ -14,7 +14,7 @@ from typing import Any, Self
 from experiments.store import Row
 
 _LAUNCHER = Path(__file__).with_name("launcher.py")
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
+THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Entrant:
 
 def run_measured(command: list[str | Path], cores: int) -> tuple[str, Row]:
     """A command's output, and what it and its children cost."""
-    environment = os.environ | dict.fromkeys(_THREAD_LIMITS, str(cores))
+    environment = os.environ | dict.fromkeys(THREAD_LIMITS, str(cores))
     launched = [sys.executable, "-I", _LAUNCHER, *command]
     output, _, cost = subprocess.check_output(launched, env=environment, encoding="utf-8").rpartition("\0")
     return output, json.loads(cost)

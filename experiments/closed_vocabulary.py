@@ -9,7 +9,8 @@ import numpy as np
 import wholeword
 from experiments.lab import Lab
 from experiments.store import Store
-from wholeword.text.tokenizer import fold, is_word, split_typed
+from wholeword.text.case import fold, key_of
+from wholeword.text.tokenizer import is_word, split_typed
 
 SIZES = (30, 100, 300, 1000, 3000, 10_000)
 _DISCOUNT = 0.75
@@ -49,7 +50,7 @@ class Bigrams:
 
 
 def words_of(tokens: list[str]) -> list[str]:
-    return [fold(token.strip()) for token in tokens if is_word(token)]
+    return [key_of(token) for token in tokens if is_word(token)]
 
 
 def run(store: Store, lab: Lab) -> None:

@@ -1,17 +1,16 @@
 """The language-model grids: the three methods side by side, and the attempts to make the CRF win."""
 
 import math
-from itertools import islice
 
 import numpy as np
 
 from experiments.lab import Lab, Variant
-from experiments.rivals import PutBack, Sampled, WithPrefixes
+from experiments.rivals import PutBack, Sampled, WithPrefixes, run_beam
 from experiments.store import Store
 from experiments.toy import SCORERS
-from wholeword.inference.crf import beam_words, rescored_for, run_beam, weigh
-from wholeword.inference.dynamic_vocabulary import Query
-from wholeword.inference.state import CHUNK, advance, contexts_along, next_context, start_state
+from wholeword.inference.crf import true_log_prob, weigh
+from wholeword.inference.dynamic_vocabulary import Query, beam_words, candidates
+from wholeword.inference.state import advance, contexts_along, next_context, start_state
 from wholeword.settings import Settings
 from wholeword.text.alphabet import END
 from wholeword.text.tokenizer import tokenize
@@ -73,16 +72,13 @@ def flattery(store: Store, lab: Lab) -> None:
     tokens = tokenize(text)
     contexts = contexts_along(network, tokens)
     exact, flattered, inside = 0.0, dict.fromkeys(_FLATTERY_BEAMS, 0.0), dict.fromkeys(_FLATTERY_BEAMS, 0)
-    for first in range(0, len(tokens), CHUNK):
-        truths = tokens[first : first + CHUNK]
-        queries, nothing = [Query(context) for context in islice(contexts, CHUNK)], [[]] * len(truths)
-        exact -= float(weigh(network, queries, nothing, [[truth] for truth in truths]).log_probs.sum())
+    for query, truth in zip(map(Query, contexts), tokens, strict=True):
+        exact -= true_log_prob(network, query, truth)
         for width in _FLATTERY_BEAMS:
-            beams = beam_words(network, queries, width)
-            rivals = [list(dict.fromkeys([truth, *beam])) for truth, beam in zip(truths, beams, strict=True)]
-            for row, words in zip(weigh(network, queries, nothing, rivals).log_probs, rivals, strict=True):
-                flattered[width] += float(np.logaddexp.reduce(row[: len(words)]) - row[0])
-            inside[width] += sum(truth in beam for truth, beam in zip(truths, beams, strict=True))
+            beam = beam_words(query, width)
+            log_probs = weigh(network, query, [], list(dict.fromkeys([truth, *beam]))).log_probs
+            flattered[width] += float(np.logaddexp.reduce(log_probs) - log_probs[0])
+            inside[width] += truth in beam
     scale = math.log(2) * len(text)
     by_beam = {w: {"bits_per_char": flattered[w] / scale, "in_beam": inside[w] / len(tokens)} for w in flattered}
     store.add({"corpus": lab.name}, {"exact": exact / scale, "by_beam": by_beam})
@@ -97,11 +93,16 @@ def trace(store: Store, lab: Lab) -> None:
     found, decode = run_beam(network, [Query(context)], 2), network.vocabulary.alphabet.decode
     steps = [
         [
-            {"symbols": symbols, "text": decode(symbols), "ended": symbols[-1] == END, "score": score}
-            for symbols, score in zip(step.symbols.tolist(), step.scores.tolist(), strict=True)
+            {
+                "symbols": own.spelling,
+                "text": decode(own.spelling),
+                "ended": own.spelling[-1] == END,
+                "score": own.score,
+            }
+            for own in step
         ]
         for step in found.steps
     ]
-    rescored = rescored_for(network, [Query(context)])
-    probs = np.exp(weigh(network, [Query(context)], rescored, [[]]).log_probs[0]).tolist()
-    store.add({"corpus": lab.name}, {"steps": steps, "words": dict(zip(rescored[0], probs, strict=False))})
+    rescored = candidates(network.settings, Query(context))
+    probs = np.exp(weigh(network, Query(context), rescored, []).log_probs).tolist()
+    store.add({"corpus": lab.name}, {"steps": steps, "words": dict(zip(rescored, probs, strict=True))})

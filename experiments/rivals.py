@@ -2,17 +2,33 @@
 
 import numpy as np
 
-from wholeword.inference.beam import Found, sample
-from wholeword.inference.crf import run_beam, steering_for, true_log_probs, words_of
-from wholeword.inference.dynamic_vocabulary import Query, standpoints_of
+from wholeword.inference.beam import Found, Nudge, sample, search
+from wholeword.inference.dynamic_vocabulary import Query
+from wholeword.inference.spelling_tree import SpellingTree
 from wholeword.network.network import Network
 from wholeword.network.ops import Array
-from wholeword.text.alphabet import Ints, pad
+from wholeword.network.scorers import steering_for
+from wholeword.text.alphabet import Ints, Spelling
+from wholeword.text.tokenizer import is_token
 from wholeword.toy.losses import prefix_loss
-from wholeword.training.crf import CrfLoss
+from wholeword.training.crf import CrfLoss, scopes_of, true_log_probs
 
 _SAMPLES = 4
 _CERTAIN = 1e4
+
+
+def _start(network: Network, queries: list[Query]) -> tuple[SpellingTree, list[Spelling]]:
+    states = np.concatenate([query.context.spelled.states for query in queries])
+    prefixes = [network.vocabulary.alphabet.encode(query.letters) for query in queries]
+    return SpellingTree(network.speller, states, scopes_of(queries)), prefixes
+
+
+def run_beam(network: Network, queries: list[Query], width: int, nudge: Nudge | None = None) -> Found:
+    return search(*_start(network, queries), width, steering_for(network.settings), nudge, keeps_steps=True)
+
+
+def _words_of(network: Network, beams: list[list[Spelling]]) -> list[list[str]]:
+    return [list(filter(is_token, dict.fromkeys(map(network.vocabulary.alphabet.decode, beam)))) for beam in beams]
 
 
 class WithPrefixes(CrfLoss):
@@ -23,9 +39,9 @@ class WithPrefixes(CrfLoss):
     ) -> Array:
         found = self.search(searcher, queries, truths)
         spellings = [network.vocabulary.alphabet.encode_word(truth) for truth in truths]
-        steering, scopes = steering_for(network.settings), standpoints_of(queries)
-        word_loss = -true_log_probs(network, queries, words_of(searcher, queries, found), truths, states).mean()
-        return word_loss + prefix_loss(network.speller, steering, states, scopes, found, spellings)
+        steering, scopes = steering_for(network.settings), scopes_of(queries)
+        word_loss = -true_log_probs(network, searcher, states, queries, _words_of(searcher, found.words), truths).mean()
+        return word_loss + prefix_loss(network.speller, steering, states, scopes, found.steps, spellings)
 
     def search(self, searcher: Network, queries: list[Query], truths: list[str]) -> Found:
         return run_beam(searcher, queries, searcher.settings.beam)
@@ -36,13 +52,13 @@ class PutBack(WithPrefixes):
 
     def search(self, searcher: Network, queries: list[Query], truths: list[str]) -> Found:
         alphabet = searcher.vocabulary.alphabet
-        true_symbols, lengths = pad([alphabet.encode_word(truth) for truth in truths])
+        spellings = list(map(alphabet.encode_word, truths))
 
-        def favour_the_truth(owners: Ints, symbols: Ints) -> np.ndarray:
-            depth, bonus = symbols.shape[1], np.zeros((len(owners), alphabet.size), np.float32)
-            if depth < true_symbols.shape[1]:
-                rows = np.flatnonzero((symbols == true_symbols[owners, :depth]).all(1) & (lengths[owners] > depth))
-                bonus[rows, true_symbols[owners[rows], depth]] = _CERTAIN
+        def favour_the_truth(owners: Ints, prefixes: list[Spelling]) -> np.ndarray:
+            bonus = np.zeros((len(owners), alphabet.size), np.float32)
+            for own, owner, prefix in zip(bonus, owners, prefixes, strict=True):
+                if spellings[owner][: len(prefix)] == prefix:
+                    own[spellings[owner][len(prefix)]] = _CERTAIN
             return bonus
 
         return run_beam(searcher, queries, searcher.settings.beam, favour_the_truth)
@@ -54,10 +70,7 @@ class Sampled(CrfLoss):
     def loss(
         self, network: Network, searcher: Network, states: Array, queries: list[Query], truths: list[str]
     ) -> Array:
-        found = run_beam(searcher, queries, searcher.settings.beam)
-        contexts = np.stack([query.context.state for query in queries] * _SAMPLES)
-        prefixes = [searcher.vocabulary.alphabet.encode(query.letters) for query in queries] * _SAMPLES
-        drawn = sample(searcher.speller, contexts, prefixes, standpoints_of(queries * _SAMPLES), self.rng)
-        joined = [beam + drawn[index :: len(queries)] for index, beam in enumerate(found.words)]
-        rivals = words_of(searcher, queries, Found(joined, found.steps))
-        return -true_log_probs(network, queries, rivals, truths, states).mean()
+        beams = run_beam(searcher, queries, searcher.settings.beam).words
+        drawn = sample(*_start(searcher, queries * _SAMPLES), self.rng)
+        rivals = _words_of(searcher, [beam + drawn[index :: len(queries)] for index, beam in enumerate(beams)])
+        return -true_log_probs(network, searcher, states, queries, rivals, truths).mean()

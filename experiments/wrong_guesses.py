@@ -17,7 +17,7 @@ from wholeword.evaluation.evaluate import guesses_at, places_in
 from wholeword.io.vectors import read_vectors
 from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.network.network import Network
-from wholeword.text.tokenizer import fold
+from wholeword.text.case import fold, key_of
 
 FUNCTION_WORDS = 100  # the commonest words stand in for them
 _CONTROLS = 20  # for each guess
@@ -32,7 +32,7 @@ def run(store: Store, lab: Lab, vectors_path: Path, variants: list[Variant], equ
     unit = dict(zip(vectors.words, vectors.values / np.linalg.norm(vectors.values, axis=1, keepdims=True), strict=True))
     counts: Counter[str] = Counter()
     for token, count in lab.corpus.counts().items():
-        counts[fold(token.strip())] += count
+        counts[key_of(token)] += count
     ranks = {word: rank for rank, word in enumerate((w for w, _ in counts.most_common() if w in unit), 1)}
     text = lab.text("test", lab.scale.guessed_words)
     for variant, shown in missing:
@@ -71,5 +71,5 @@ def _first_guesses(network: Network, text: str, shown: int) -> list[tuple[str, s
     places, pairs = (place for place in places_in(network, text) if len(place.unit.strip()) > shown), []
     while block := list(islice(places, 200)):
         guesses = guesses_at(network, [(place, shown, 1) for place in block], network.settings.beam, BY_PROBABILITY)
-        pairs += [(fold(best[0]), fold(place.unit.strip())) for best, place in zip(guesses, block, strict=True) if best]
+        pairs += [(fold(best[0]), key_of(place.unit)) for best, place in zip(guesses, block, strict=True) if best]
     return pairs

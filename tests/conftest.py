@@ -35,6 +35,13 @@ def made_up_text(lines, seed):
     return "".join(rng.choice(shapes)() + "\n" for _ in range(lines))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """A command that had to compile a kernel would say so, and spend its time on that."""
+    text = made_up_text(60, seed=0)
+    wholeword.train(texts=text, epochs=1, device="cpu").evaluate(text, max_words=20)
+
+
 @pytest.fixture(scope="session")
 def text():
     return made_up_text(500, seed=0)

@@ -16,7 +16,8 @@ from experiments.wrong_guesses import nearness
 from tests.conftest import made_up_text
 from tests.tiny import context_after, tiny_network
 from wholeword.inference.dynamic_vocabulary import Query
-from wholeword.text.tokenizer import fold, is_word, tokenize
+from wholeword.text.case import key_of
+from wholeword.text.tokenizer import is_word, tokenize
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "experiments.md"
@@ -29,7 +30,7 @@ def grid(tmp_path_factory):
         (root / "corpora" / corpus).mkdir(parents=True)
         for seed, split in enumerate(("train", "valid", "test")):
             (root / "corpora" / corpus / f"{split}.txt").write_text(made_up_text(80, seed), "utf-8")
-    words = dict.fromkeys(fold(token.strip()) for token in tokenize(made_up_text(80, 0)) if is_word(token))
+    words = dict.fromkeys(key_of(token) for token in tokenize(made_up_text(80, 0)) if is_word(token))
     rng = np.random.default_rng(0)
     vectors = "".join(f"{word} {' '.join(map(str, rng.normal(size=6)))}\n" for word in words)
     (root / "vectors").mkdir()
@@ -59,8 +60,8 @@ def test_the_true_prefix_is_put_back():
     network = tiny_network(method="crf", beam=1)
     queries, truth = [Query(context_after(network))], " bAb"
     spelling = network.vocabulary.alphabet.encode_word(truth)
-    assert WithPrefixes(None, [], None).search(network, queries, [truth]).words != [[spelling]]
-    assert PutBack(None, [], None).search(network, queries, [truth]).words == [[spelling]]
+    assert WithPrefixes(None, None).search(network, queries, [truth]).words != [[spelling]]
+    assert PutBack(None, None).search(network, queries, [truth]).words == [[spelling]]
 
 
 def test_the_control_removes_what_frequency_alone_explains():

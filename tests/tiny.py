@@ -7,13 +7,14 @@ import numpy as np
 
 from wholeword.counts.cache import Scopes
 from wholeword.counts.ngrams import count_ngrams
-from wholeword.counts.phrases import hash_tokens
+from wholeword.counts.tallies import tally
 from wholeword.inference.state import advance, next_context, start_state
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.settings import Settings
-from wholeword.text.alphabet import END, ESCAPE_ASTRAL, ESCAPE_BASIC, Alphabet, Cursor
+from wholeword.text.alphabet import END, ESCAPE_ASTRAL, ESCAPE_BASIC, Alphabet, Spellings
 from wholeword.text.tokenizer import tokenize
+from wholeword.text.trie import Trie
 from wholeword.text.vocabulary import Vocabulary
 
 CHARACTERS = " \n'aAb."
@@ -64,8 +65,8 @@ def tiny_network(seed=0, **options):
         weights["mixer.bias"] += 2
     ngrams = None
     if settings.has_ngrams:
-        ids = vocabulary.rows(TRAINING_TEXT)
-        ngrams = count_ngrams([ids], np.ones((1, 1), bool), hash_tokens(vocabulary.words)[1], vocabulary.is_rare)
+        ids, keys = vocabulary.ids_of(TRAINING_TEXT), vocabulary.tokens(vocabulary.words).keys
+        ngrams = count_ngrams([ids], np.ones((1, 1), bool), keys, vocabulary.is_rare)
     return Network(settings, vocabulary, weights, ngrams)
 
 
@@ -73,28 +74,58 @@ def context_after(network, tokens=HISTORY):
     return next_context(network, advance(network, start_state(network), tokens))
 
 
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def slow_lstm_step(gates, cell):
+    write, keep, value, show = np.split(gates.astype(float), 4)
+    cell = sigmoid(keep) * cell + sigmoid(write) * np.tanh(value)
+    return sigmoid(show) * np.tanh(cell), cell
+
+
+def node_after(alphabet, spelling):
+    """As an array of one."""
+    trie = Trie(alphabet, 1)
+    node = trie.add(np.zeros(1, int), Spellings.of([(*spelling, END)])).nodes[0, -1]
+    return trie.nodes[node : node + 1]
+
+
+def dense_tallies(speller, node, scope):
+    """[channels, folded symbols]"""
+    tallies = tally(node, scope, speller.counts, speller.uses_cache)
+    dense = np.zeros((tallies.amounts.shape[1], speller.alphabet.folded_size))
+    _, tables, entries = tallies.listed()
+    dense[2 * tables, entries["symbol"]], dense[2 * tables + 1, entries["symbol"]] = entries["first"], entries["second"]
+    return dense
+
+
 def slow_spell(speller, state, spelling, scope=None):
-    """Each symbol's logit and log probability, and the last state: one row and one symbol at a time."""
-    drive = speller.drive(state[None])
-    hidden, cell = speller.start(drive)
-    cursor, logits, log_probs = Cursor.start(1), [], []
-    for symbol in spelling:
-        row = speller.logits(hidden, cursor, scope or Scopes.blank(1))[0].astype(float)
+    """Each symbol's logit and log probability, and the last state: from the weights, one symbol at a time."""
+    w, alphabet = speller.weights, speller.alphabet
+    drive, hidden, cell = 0.1 * state @ w["speller.context"] + w["speller.bias"], np.zeros(speller.width), 0
+    logits, log_probs = [], []
+    for place, (last, symbol) in enumerate(zip((END, *spelling), spelling, strict=False)):
+        embedded = w["speller.symbols"][alphabet.folded[last]] + alphabet.capitals[last] * w["speller.symbols"][-1]
+        hidden, cell = slow_lstm_step(drive + embedded @ w["speller.input"] + hidden @ w["speller.hidden"], cell)
+        node, folded = node_after(alphabet, spelling[:place]), hidden @ w["speller.output"]
+        if len(counts := dense_tallies(speller, node, scope or Scopes.blank(1))):
+            gates = hidden @ w["counts.state_gates"] + np.log1p(counts.sum(1)) @ w["counts.amount_gates"]
+            folded += (0.1 * gates + w["counts.gates"]) @ counts
+        row = folded[alphabet.folded] + alphabet.capitals * (hidden @ w["speller.capital"]) + w["speller.output_bias"]
         logits.append(row[symbol])
-        log_probs.append(row[symbol] - math.log(sum(math.exp(logit) for logit in row)))
-        if symbol != END:
-            cursor = speller.alphabet.advance(cursor, np.array([symbol]))
-            hidden, cell = speller.step(drive, np.array([symbol]), hidden, cell)
-    return np.array(logits), np.array(log_probs), hidden[0]
+        log_probs.append(row[symbol] - np.logaddexp.reduce(row[alphabet.allowed[node["rule"][0]]]))
+    return np.array(logits), np.array(log_probs), hidden
+
+
+def state_of(context):
+    return context.spelled.states[0]
 
 
 def slow_base_weight(network, context, token):
-    spelling = network.vocabulary.alphabet.encode_word(token)
+    spelling, speller = network.vocabulary.alphabet.encode_word(token), context.spelled
     spelled = math.exp(
-        context.log_escape + slow_spell(network.speller, context.state, spelling, context.scope)[1].sum()
+        speller.log_share + slow_spell(network.speller, state_of(context), spelling, speller.scope)[1].sum()
     )
-    known = [
-        zip([source.words[place] for place in source.places], source.shares, strict=True)
-        for source in (context.lexicon, context.recent)
-    ]
+    known = [zip([own.words[at] for at in own.ids], own.shares, strict=True) for own in context.lists]
     return spelled + sum(float(share) for word, share in itertools.chain(*known) if word == token)

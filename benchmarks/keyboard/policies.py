@@ -14,8 +14,8 @@ from wholeword.evaluation.measures import SUGGESTIONS, Ask, first_words, keystro
 from wholeword.io.files import read_text
 from wholeword.keyboard.suggesting import BY_PROBABILITY, Policy, Request, is_known, suggest
 from wholeword.network.network import Network
-from wholeword.text.case import plain_letter
-from wholeword.text.tokenizer import MAX_LETTERS, fold, normalise
+from wholeword.text.case import fold, plain_letter
+from wholeword.text.tokenizer import MAX_LETTERS, normalise
 
 POLICIES = {
     "no floor": BY_PROBABILITY,
@@ -67,7 +67,7 @@ def found_after(network: Network, cases: list[tuple[Place, str]], policy: Policy
         word, space = place.unit.strip(), " " * place.unit.startswith(" ")
         starts = [typed[:end] for end in range(1, len(typed) + 1) if not word.startswith(typed[:end])]
         requests = [Request(place.contexts[0], place.previous, space + s, s, SUGGESTIONS, policy) for s in starts]
-        answers = suggest(network, requests, network.settings.beam)
+        answers = (suggest(network, request, network.settings.beam) for request in requests)
         hits += any(fold(suggestion.word) == fold(word) for answer in answers for suggestion in answer)
     return hits / len(cases)
 

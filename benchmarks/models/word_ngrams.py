@@ -7,8 +7,9 @@ from pathlib import Path
 import kenlm
 
 from benchmarks.models.ngrams import estimate
+from wholeword.text.case import fold
 from wholeword.text.sorted_words import span_of
-from wholeword.text.tokenizer import fold, is_word, split_typed, units_of
+from wholeword.text.tokenizer import is_word, split_typed, units_of
 
 
 def _words(line: str) -> list[str]:

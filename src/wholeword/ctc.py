@@ -15,8 +15,9 @@ from wholeword.errors import WholewordError, check_installed
 from wholeword.inference.histories import START, History
 from wholeword.model import Model, load
 from wholeword.speech.word_scorer import WordScorer
+from wholeword.text.case import fold
 from wholeword.text.conventions import Conventions
-from wholeword.text.tokenizer import fold, tokenize
+from wholeword.text.tokenizer import tokenize
 from wholeword.text.vocabulary import Vocabulary
 
 # Every word costs alpha · ln p, so without a bonus words are run together wherever a space is in doubt.

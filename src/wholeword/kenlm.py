@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
+from wholeword.counts.cache import Scopes
+from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases
 from wholeword.errors import WholewordError
 from wholeword.inference.histories import START, History, extended
 from wholeword.model import load
@@ -152,9 +153,9 @@ class Model:
         ngrams, tail, tokens = self._network.ngrams, history[-LONGEST:], self._tokens(history, word)
         if not (ngrams and tail and tokens):
             return 1
-        folded = np.concatenate([np.zeros(LONGEST - len(tail), np.uint64), hash_tokens([*tail, tokens[0]])[1]])
-        phrases, rows = hash_phrases(folded, np.array([len(tail)])), self._network.vocabulary.rows(tokens[:1])
-        amounts = ngrams.amounts(phrases, np.zeros(1, np.int64), rows).reshape(len(PHRASES), -1)
+        numbers, scope = self._network.vocabulary.tokens([*tail, tokens[0]]), Scopes.blank(1)
+        phrases = hash_phrases(np.pad(numbers.keys, (LONGEST - len(tail), 0)), np.array([len(tail)]))
+        amounts = ngrams.amounts(ngrams.find(phrases, scope)[0], scope, numbers.ids[-1:]).reshape(len(PHRASES), -1)
         length = max((n for n, own in zip(PHRASES, amounts, strict=True) if own.any() and n <= len(tail)), default=0)
         pairs = list(pairwise(("", *history[-LONGEST - 1 :])))[-length:] if length else []
         return 1 + sum(token[0].isspace() or before == "\n" for before, token in pairs)

@@ -99,7 +99,7 @@ class Model:
     ) -> str:
         """`text`, followed by `words` sampled words."""
         check_range("seed", seed or 0, 0, MAX_SEED)
-        return generate(self.network, text, words, seed, as_blocklist(blocked))
+        return generate(self.network, text, words, seed, as_blocklist(blocked).after)
 
     def info(self) -> dict[str, Any]:
         vocabulary = self.network.vocabulary

@@ -72,7 +72,7 @@ def test_totals_and_json_lines(output, model, model_path, tmp_path):
     text = "See you, Žofie\n\n  The cat"
     (tmp_path / "a.txt").write_text(text, "utf-8")
     totals = output("score", model_path, tmp_path / "a.txt", "--by-line", "--total").split()
-    expected = [sum(row.bits for row in model.score(line + "\n")) for line in text.split("\n")]
+    expected = [sum(row.bits for row in model.score(line + "\n", cache=False)) for line in text.split("\n")]
     assert list(map(float, totals)) == pytest.approx(expected, abs=1e-3)
     rows = list(map(json.loads, output("score", model_path, tmp_path / "a.txt", "--json").splitlines()))
     assert [text[row["start"] : row["end"]] for row in rows] == ["See", "you", ",", "Žofie", "\n", "\n", "The", "cat"]

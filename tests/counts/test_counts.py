@@ -1,6 +1,7 @@
 """The ngrams and the memory, against counting by hand."""
 
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,22 +9,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wholeword
-from tests.tiny import tiny_network
-from wholeword.counts.cache import DEPTH
+from tests.tiny import dense_tallies, node_after, tiny_network
+from wholeword.counts import ngrams as ngrams_module
+from wholeword.counts.cache import DEPTH, Cache, Scopes
 from wholeword.counts.ngrams import POOLS, count_ngrams
-from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases, hash_tokens
-from wholeword.counts.prefixes import context_keys
+from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases
+from wholeword.counts.prefixes import ENDINGS, PrefixCounts
 from wholeword.inference.state import advance, next_context, read, start_state
-from wholeword.text import ngrams as followers_module
-from wholeword.text.alphabet import Cursor
-from wholeword.text.tokenizer import fold
+from wholeword.network.mixer import Matches
+from wholeword.network.speller import Speller
+from wholeword.text.case import fold
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import load_corpus
 from wholeword.training.views import ngrams_by_view
 
 WORDS = sorted([" a", " Ab", " ab", ".", " bab"])
 IS_RARE = np.array([word in (" Ab", " bab") for word in WORDS])
-FOLDED = hash_tokens(WORDS)[1]
+NUMBERS = Vocabulary.build(dict.fromkeys(WORDS, 1), 0, 0).tokens(WORDS)
+FOLDED = NUMBERS.keys
 
 
 def phrase(tokens, place, length):
@@ -32,7 +35,7 @@ def phrase(tokens, place, length):
 
 @pytest.mark.parametrize("most", [1000, 12])
 def test_followers_match_counting_by_hand(most, monkeypatch):
-    monkeypatch.setattr(followers_module, "MOST_ENTRIES", [most] * len(PHRASES))
+    monkeypatch.setattr(ngrams_module, "MOST_ENTRIES", [most] * len(PHRASES))
     rng = np.random.default_rng(0)
     parts = [rng.choice(len(WORDS), 150, p=[0.1, 0.6, 0.1, 0.1, 0.1]) for _ in range(2)]
     views = np.array([[True, False], [True, True]])
@@ -54,20 +57,22 @@ def test_followers_match_counting_by_hand(most, monkeypatch):
                 count = max(0, counts[phrase(tokens, place, length), WORDS[row]] - fewest + 1)
                 expected[place, row, order, [int(IS_RARE[row]), 2 + IS_RARE[row]]] = count > 0, max(0, count - 1)
         expected, asked = expected.reshape(30, -1, POOLS)[LONGEST:], phrases[LONGEST:]
-        seen_from, units = np.full(len(asked), view), rng.random(POOLS)
+        scopes, units = Scopes.at(Cache(), *np.zeros((2, len(asked)), int), view), rng.random(POOLS, np.float32)
         assert expected[..., -4:].any()
-        np.testing.assert_array_equal(ngrams.totals(asked, seen_from), expected.sum(1))
-        np.testing.assert_array_equal(ngrams.view(view).totals(asked, 0 * seen_from), expected.sum(1))
-        assert not ngrams.amounts(asked, seen_from, np.full(len(asked), -1)).any()
+        spans, totals = ngrams.find(asked, scopes)
+        np.testing.assert_array_equal(totals, expected.sum(1))
+        np.testing.assert_array_equal(ngrams.view(view).find(asked, Scopes.blank(len(asked)))[1], expected.sum(1))
+        assert not ngrams.amounts(spans, scopes, np.full(len(asked), -1)).any()
         for row in range(len(WORDS)):
-            amounts = ngrams.amounts(asked, seen_from, np.full(len(asked), row))
-            np.testing.assert_array_equal(amounts, expected[:, row])
-        for one, wanted in zip(asked, expected, strict=True):
-            np.testing.assert_allclose(np.bincount(*ngrams.spread(one, view, units), len(WORDS)), wanted @ units)
+            np.testing.assert_array_equal(ngrams.amounts(spans, scopes, np.full(len(asked), row)), expected[:, row])
+        for own, wanted in zip(spans, expected, strict=True):
+            ids, shares = ngrams.spread(own, view, units, np.array([1, 3]), np.array([7, 9], np.float32))
+            assert (np.diff(ids) > 0).all()
+            np.testing.assert_allclose(np.bincount(ids, shares, len(WORDS)), wanted @ units + [0, 7, 0, 9, 0], 1e-6)
 
 
 def test_a_text_with_no_follower_worth_keeping_still_trains(monkeypatch, tmp_path):
-    monkeypatch.setattr(followers_module, "MOST_ENTRIES", [0] * len(PHRASES))
+    monkeypatch.setattr(ngrams_module, "MOST_ENTRIES", [0] * len(PHRASES))
     wholeword.train(texts="".join(f"name{n}\n" for n in range(100)), epochs=1, device="cpu").save(tmp_path / "m.ww")
     model = wholeword.load(tmp_path / "m.ww")
     assert not model.network.ngrams.counts.any()
@@ -77,7 +82,7 @@ def test_a_text_with_no_follower_worth_keeping_still_trains(monkeypatch, tmp_pat
 def test_training_views_never_count_the_text_that_they_serve(text):
     corpus = load_corpus([[text]])
     vocabulary = Vocabulary.build(corpus.counts(), 50, 50)
-    ngrams = ngrams_by_view(corpus, vocabulary, hash_tokens(corpus.words)[1])
+    ngrams = ngrams_by_view(corpus, vocabulary)
     sizes = np.array([len(part) for part in corpus.parts()])
     pairs = ngrams.counts[:, ngrams.entries < 2**62].sum(1)  # each token follows one other
     assert pairs.tolist() == [*(len(corpus.ids) - sizes[:-1]), len(corpus.ids), sizes.sum()]
@@ -88,23 +93,26 @@ def test_repeats_match_looking_back_by_hand(seed, cut_at, memory):
     network = tiny_network(memory=memory)
     tokens = np.random.default_rng(seed).choice(WORDS, cut_at + 4).tolist()
     state = advance(network, start_state(network), tokens[:cut_at])
-    matches = read(network, state, tokens[cut_at:])[1].matches
+    reading = next(read(network, state, tokens[cut_at:])).reading(network)
+    matches = Matches.find(None, reading.scopes, reading.phrases)
     for row, order in np.ndindex(4, len(PHRASES)):
         place, length = cut_at + row, PHRASES[order]
         earlier = range(place - 1, max(0, place - memory) - 1, -1)
         found = [at for at in earlier if phrase(tokens, at, length) == phrase(tokens, place, length)][:DEPTH]
         assert matches.distances[row, order].tolist() == [place - at for at in found] + [0] * (DEPTH - len(found))
-        assert list(matches.repeated[row, order, : len(found)]) == list(hash_tokens([tokens[at] for at in found])[0])
+        assert list(matches.repeated[row, order, : len(found)]) == [
+            NUMBERS.hashes[WORDS.index(tokens[at])] for at in found
+        ]
 
 
 @given(st.lists(st.from_regex(r" ?[aAb]{1,5}", fullmatch=True), max_size=30), st.text("aAb", max_size=4))
 def test_recalled_spellings_match_counting_by_hand(tokens, prefix):
     network = tiny_network(memory=20)
-    alphabet, cursor = network.vocabulary.alphabet, Cursor.start(1)
-    for symbol in alphabet.encode(prefix):
-        cursor = alphabet.advance(cursor, np.array([symbol]))
-    scope = next_context(network, advance(network, start_state(network), tokens)).scope
-    recalled = scope.recall(context_keys(cursor.prefix_hash, cursor.ending), alphabet.folded_size)[0]
+    alphabet, context = (
+        network.vocabulary.alphabet,
+        next_context(network, advance(network, start_state(network), tokens)),
+    )
+    recalled = dense_tallies(network.speller, node_after(alphabet, alphabet.encode(prefix)), context.spelled.scope)[-4:]
 
     for table, reach in enumerate([100, 3]):
         found = sorted(
@@ -117,3 +125,19 @@ def test_recalled_spellings_match_counting_by_hand(tokens, prefix):
         for back, symbol in found[:DEPTH]:
             expected[:, -symbol] += 1, 200 / (200 + back)
         np.testing.assert_allclose(recalled[2 * table : 2 * table + 2], np.log1p(expected), atol=1e-5)
+
+
+@given(st.lists(st.from_regex(r" ?[aAb]{1,7}", fullmatch=True), min_size=1, unique=True), st.text("aAb", max_size=7))
+def test_prefix_counts_match_counting_by_hand(words, prefix):
+    weights, network = np.random.default_rng(0).integers(0, 4, (2, len(words))).astype(float), tiny_network()
+    alphabet = network.vocabulary.alphabet
+    speller = Speller(network.ops, network.weights, alphabet, PrefixCounts(alphabet, words, weights))
+    node = node_after(alphabet, alphabet.encode(" " + prefix))
+    for view, (table, reach) in product(range(2), enumerate([100, *ENDINGS])):
+        found, expected = dense_tallies(speller, node, Scopes(np.array([[view, 0, 0]]))), np.zeros(alphabet.folded_size)
+        for weight, word in zip(weights[view], words, strict=True):
+            for place, symbol in enumerate(alphabet.encode_word(word)):
+                if fold(word[:place].strip())[-reach:] == fold(prefix)[-reach:]:
+                    expected[alphabet.folded[symbol]] += weight
+        np.testing.assert_allclose(found[2 * table], np.log1p(expected), atol=1e-5)
+        np.testing.assert_array_equal(found[2 * table + 1], expected > 0)

@@ -5,9 +5,9 @@ import gzip
 import io
 import lzma
 import os
+import re
 import unicodedata
 import zipfile
-from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -152,5 +152,7 @@ def test_any_file_is_read_or_refused_in_one_line(reader, tmp_path_factory, data)
     start = data.draw(st.sampled_from([b"", b"\x1f\x8b", b"\xff\xfe", content_for(reader, "a b").encode()]))
     path = tmp_path_factory.getbasetemp() / "any file"
     path.write_bytes(start + data.draw(st.binary() | st.lists(PIECES).map("".join).map(str.encode)))
-    with suppress(wholeword.WholewordError):
-        assert reader(path) is not None
+    try:
+        reader(path)
+    except wholeword.WholewordError as error:
+        assert re.fullmatch(r"[^\n]+; [^\n]+", str(error))  # the cause, then the cure

@@ -7,7 +7,8 @@ from hypothesis import given
 import wholeword
 from tests.text.test_tokenizer import ANY_TEXT
 from wholeword.inference import incremental
-from wholeword.text.tokenizer import fold, is_word, normalise, split_typed, units_of
+from wholeword.text.case import fold
+from wholeword.text.tokenizer import is_word, normalise, split_typed, units_of
 
 
 def words(model, text, k=3, **options):

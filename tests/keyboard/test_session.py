@@ -10,7 +10,8 @@ from rapidfuzz.distance import OSA
 
 import wholeword
 from wholeword.keyboard.slips import near_prefixes
-from wholeword.text.tokenizer import fold, is_word, units_of
+from wholeword.text.case import fold
+from wholeword.text.tokenizer import is_word, units_of
 
 
 def words(suggestions):

@@ -8,7 +8,7 @@ from hypothesis import given
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.text.test_tokenizer import ANY_TEXT
-from wholeword.inference.crf import true_log_probs
+from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Query
 from wholeword.inference.state import CHUNK, advance, contexts_along, start_state
 from wholeword.scoring.bits import token_bits
@@ -50,7 +50,7 @@ def test_bits_do_not_depend_on_the_chunk_size(short_memory_model, unseen_text, c
 def test_bulk_scoring_matches_the_dynamic_vocabulary(short_memory_model, unseen_text):
     network, tokens = short_memory_model.network, tokenize(unseen_text * 2)
     queries = list(map(Query, contexts_along(network, tokens)))
-    expected = -true_log_probs(network, queries, [[]] * len(tokens), tokens) / math.log(2)
+    expected = [-true_log_prob(network, *pair) / math.log(2) for pair in zip(queries, tokens, strict=True)]
     assert list(token_bits(network, tokens)) == pytest.approx(expected, abs=1e-3)
 
 
@@ -95,12 +95,10 @@ def test_states_are_bounded_and_share_their_past(short_memory_model, unseen_text
     state = start_state(network)
     for token in tokenize(unseen_text):
         state = advance(network, state, [token])
-        assert sum(len(block.tokens) for block in state.recent) < 40 + 32
-        assert len(state.settled.tokens) <= 70
-        assert len(state.latest.tokens) < CHUNK
+        assert len(state.keys) <= 40
+        assert len(state.cache.older.tokens) <= 70
+        assert len(state.cache.newer.tokens) < CHUNK
     before = state.hidden.copy()
     left, right = advance(network, state, [" cat"]), advance(network, state, [" dog"])
     assert np.array_equal(state.hidden, before)
-    assert left.recent[0] is right.recent[0]
-    assert left.settled is right.settled
-    assert any(block is left.recent[0] for block in state.recent)
+    assert left.cache.older is right.cache.older is state.cache.older

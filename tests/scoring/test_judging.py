@@ -87,7 +87,7 @@ def test_repeating_nonsense_does_not_make_it_good(model, model_path):
 def test_without_the_cache_the_probabilities_still_add_up_to_one():
     network = tiny_network().without_cache
     context = context_after(network)
-    assert not context.recent.total("")
+    assert not list(context.named("recent"))
     assert sum(slow_base_weight(network, context, token) for token in ALL_TOKENS) == pytest.approx(1, abs=1e-4)
     *_, bits = token_bits(network, [*HISTORY, " bba"])
     assert 2**-bits == pytest.approx(slow_base_weight(network, context, " bba"), rel=1e-3)

@@ -90,9 +90,14 @@ def test_a_clear_word_of_pieces_is_never_deleted(model):
     assert build_ctcdecoder(labels, model).decode(spelled(["▁GO", "▁T", "WO"], labels=labels)) == "GO TWO"
 
 
-@pytest.mark.parametrize("truth", ["DOG IN DAYS", "THE DOG IN THE RAIN"])
-def test_words_are_not_run_together_where_a_space_is_in_doubt(model, truth):
-    assert build_ctcdecoder(LABELS, model).decode(spelled(truth, letter=1.0, space=0.5)) == truth
+def test_words_are_not_run_together_where_a_space_is_in_doubt(model):
+    truths = ["THE DOG IN THE RAIN", "SEE YOU IN THE GARDEN", "ANNA WALKED NEAR THE CAT", "I LIKE THE DOG", "FOR ANNA"]
+
+    def spaces_lost(**weights):
+        decoder = build_ctcdecoder(LABELS, model, **weights)
+        return sum(t.count(" ") - decoder.decode(spelled(t, letter=1.0, space=0.5)).count(" ") for t in truths)
+
+    assert spaces_lost() == 0 < spaces_lost(beta=-2.0)
 
 
 def test_a_doubtful_word_can_be_deleted(model):

@@ -30,7 +30,7 @@ def test_kept_states_equal_those_read_from_the_start(model, unseen_text, monkeyp
         assert (*before, *added)[-len(history) :] == history
         branches.append(history)
         slow = next_context(network, advance(network, start_state(network), history[history[0] == "\n" :]))
-        np.testing.assert_allclose(kept.context(history).lexicon.shares, slow.lexicon.shares, atol=1e-4)
+        np.testing.assert_allclose(kept.context(history).lists[0].shares, slow.lists[0].shares, atol=1e-4)
 
 
 def test_a_states_normaliser_is_computed_once(model, monkeypatch):

@@ -17,7 +17,7 @@ TEXTS = {
     "a name a line": ("".join(f"{a}{b}{c}a\n" for a in "KLMN" for b in "aeiou" for c in "rstnl"), "Kar", "Kara"),
     "hard-wrapped": (textwrap.fill(made_up_text(60, 0), 30), "See you\ntom", "tomorrow"),
     "source code": (
-        Path(wholeword.__file__).with_name("model.py").read_text("utf-8"),
+        Path(wholeword.__file__).with_name("io").joinpath("atomic.py").read_text("utf-8"),
         "    target = path.res",
         "resolve",
     ),

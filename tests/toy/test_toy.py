@@ -6,10 +6,11 @@ import pytest
 import torch
 
 import wholeword
-from tests.tiny import context_after, slow_spell
+from tests.tiny import context_after, slow_spell, state_of
 from wholeword.cli.main import run
 from wholeword.counts.cache import Scopes
 from wholeword.inference.beam import search
+from wholeword.inference.spelling_tree import SpellingTree
 from wholeword.io.vectors import read_vectors
 from wholeword.network.scorers import LIKELIHOOD
 from wholeword.network.speller import Speller
@@ -46,16 +47,19 @@ def test_accuracy(vectors_path):
 
 
 def test_prefix_loss_matches_a_sum_over_depths(network):
-    state, alphabet = context_after(network).state, network.vocabulary.alphabet
-    truth, found = alphabet.encode_word(" ab"), search(network.speller, state[None], [()], 3)
+    state, alphabet = state_of(context_after(network)), network.vocabulary.alphabet
+    truth, found = (
+        alphabet.encode_word(" ab"),
+        search(SpellingTree(network.speller, state[None]), [()], 3, keeps_steps=True),
+    )
     expected = 0
     for depth, step in enumerate(found.steps[: len(truth)], 1):
-        rivals = {truth[:depth], *map(tuple, step.symbols.tolist())}
+        rivals = {truth[:depth], *(choice.spelling for choice in step)}
         scores = {rival: slow_spell(network.speller, state, rival)[1].sum() for rival in rivals}
         expected += np.logaddexp.reduce(list(scores.values())) - scores[truth[:depth]]
     weights = {name: torch.tensor(weight) for name, weight in network.weights.items()}
-    speller = Speller(TorchOps(torch.device("cpu")), weights, alphabet, network.speller.counts, recalls=True)
-    loss = prefix_loss(speller, LIKELIHOOD, torch.tensor(state[None]), Scopes.blank(1), found, [truth])
+    speller = Speller(TorchOps(torch.device("cpu")), weights, alphabet, network.speller.counts, uses_cache=True)
+    loss = prefix_loss(speller, LIKELIHOOD, torch.tensor(state[None]), Scopes.blank(1), found.steps, [truth])
     assert loss.item() == pytest.approx(expected, abs=1e-4)
 
 

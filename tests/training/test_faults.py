@@ -14,7 +14,7 @@ import torch
 import wholeword
 from tests.processes import command, shell, started
 from wholeword.cli.main import run
-from wholeword.training.streams import Lesson
+from wholeword.training.streams import ReadBatch
 from wholeword.training.torch_ops import pick_device
 
 
@@ -162,13 +162,13 @@ def test_a_gpu_that_cannot_compute_is_passed_over(monkeypatch):
 
 @pytest.mark.parametrize("good_steps", [0, 25])
 def test_a_loss_that_is_not_finite_replaces_nothing(corpus, model_path, tmp_path, monkeypatch, capsys, good_steps):
-    steps, log_probs = [], Lesson.log_probs
+    steps, log_probs = [], ReadBatch.log_probs
 
     def failing(*arguments):
         steps.append(1)
         return log_probs(*arguments) * (math.nan if len(steps) > good_steps else 1)
 
-    monkeypatch.setattr(Lesson, "log_probs", failing)
+    monkeypatch.setattr(ReadBatch, "log_probs", failing)
     output = shutil.copy(model_path, tmp_path / "m.ww")
     assert run(training(corpus, output)) == (1 if good_steps else 2)
     assert output.read_bytes() == model_path.read_bytes()

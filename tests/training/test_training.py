@@ -8,18 +8,18 @@ import torch
 
 import wholeword
 from tests.tiny import TRAINING_TEXT, tiny_network
-from wholeword.inference.crf import rescored_for, true_log_probs
+from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Query
-from wholeword.inference.state import read_contexts, start_state
-from wholeword.network.ops import NUMPY
+from wholeword.inference.state import contexts_along
 from wholeword.settings import Settings
 from wholeword.text.tokenizer import tokenize
 from wholeword.training.batches import Batch, Passages, batches
 from wholeword.training.corpus import PARTS, Corpus, load_corpus
+from wholeword.training.cpu_ops import CpuOps
 from wholeword.training.optimizer import Optimizer
 from wholeword.training.recipe import Recipe, sized_for
 from wholeword.training.stages import Budget
-from wholeword.training.streams import Streams, WordTable
+from wholeword.training.streams import Streams
 from wholeword.training.torch_ops import TorchOps
 from wholeword.training.trainer import Trainer
 
@@ -77,9 +77,8 @@ def test_the_crf_stage_leaves_the_bits_alone_and_lowers_its_own_loss(model, text
 
     def loss(weights):
         network, tokens = trainer.finished(weights), tokenize(unseen_text)
-        pairs = zip(read_contexts(network, start_state(network), tokens)[1], tokens, strict=True)
-        queries, truths = zip(*[(Query(c, token[:2]), token) for c, token in pairs if len(token) > 3], strict=True)
-        return -true_log_probs(network, queries, rescored_for(network, queries), truths).mean()
+        pairs = zip(list(contexts_along(network, tokens)), tokens, strict=True)
+        return -sum(true_log_prob(network, Query(c, token[:2]), token) for c, token in pairs if len(token) > 3)
 
     assert loss(after) < loss(before)
 
@@ -140,19 +139,19 @@ def test_counts_leave_out_the_part_being_read(text):
 def test_the_training_loss_is_the_scored_probability_less_the_speller_on_lexicon_words():
     network = tiny_network(window=6, memory=9)
     words, weights = network.vocabulary.words, {name: torch.tensor(w) for name, w in network.weights.items()}
-    twin = replace(network, weights=weights, ops=TorchOps(CPU))
-    ids = network.vocabulary.rows(["\n", *TRAINING_TEXT[:12], "\n", *TRAINING_TEXT[:-13:-1]]).reshape(2, 13)
+    twin = replace(network, weights=weights, ops=CpuOps(CPU))
+    ids = network.vocabulary.ids_of(["\n", *TRAINING_TEXT[:12], "\n", *TRAINING_TEXT[:-13:-1]]).reshape(2, 13)
     passages = Passages(ids, np.zeros((2, 12), int), [ids[0, :0]] * 2)
-    streams = Streams(twin, WordTable(network.vocabulary), passages)
-    lessons = [streams.read(twin, Batch(passages, span)) for span in np.arange(12).reshape(3, 4)]
-    trained = np.hstack([lesson.log_probs(twin).reshape(2, 4) for lesson in lessons])
+    streams = Streams(twin, passages)
+    read = [streams.read(twin, Batch(passages, span)) for span in np.arange(12).reshape(3, 4)]
+    trained = np.hstack([batch.log_probs(twin).reshape(2, 4) for batch in read])
 
     for stream in range(2):
         tokens = [words[i] for i in ids[stream, 1:]]
-        contexts = read_contexts(network, start_state(network), tokens)[1]
-        scored = true_log_probs(network, list(map(Query, contexts)), [[]] * 12, tokens)
+        contexts = list(contexts_along(network, tokens))
+        scored = [true_log_prob(network, Query(c), token) for c, token in zip(contexts, tokens, strict=True)]
         for place, (token, context) in enumerate(zip(tokens, contexts, strict=True)):
-            known = context.lexicon.share(token) + context.recent.share(token)
+            known = context.known_share(token)
             expected = np.log(known) if token in network.vocabulary.lexicon else scored[place]
             assert trained[stream, place] == pytest.approx(expected, abs=1e-4)
 
@@ -193,17 +192,6 @@ def test_soap_fits_correlated_inputs_sooner_than_plain_adam():
         return loss.item()
 
     assert final_loss({"w": 0.1}) < final_loss(None) / 3
-
-
-def test_the_fused_sums_have_the_right_values_and_gradients():
-    generator = torch.Generator().manual_seed(0)
-    inputs = [torch.randn(s, generator=generator, dtype=torch.double).requires_grad_() for s in ((3, 4), (5, 4), (5,))]
-    logits = (inputs[0] @ inputs[1].T + inputs[2]).detach()
-    log_partition = TorchOps(CPU).log_partition
-    np.testing.assert_allclose(log_partition(*inputs).detach(), NUMPY.logsumexp(logits.numpy()))
-    np.testing.assert_allclose(TorchOps(CPU).logsumexp(logits), torch.logsumexp(logits, -1))
-    assert torch.autograd.gradcheck(log_partition, inputs)
-    assert torch.autograd.gradcheck(TorchOps(CPU).logsumexp, inputs[0])
 
 
 def test_adapting_learns_a_new_text_and_keeps_the_old(model, unseen_text):

@@ -1,145 +1,193 @@
 """An index of the text that has been read: where each phrase came before, and how rare words were spelled."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wholeword.counts.phrases import Hashes, hash_tokens
-from wholeword.counts.prefixes import context_keys, spelled_out
-from wholeword.text.alphabet import SYMBOL_BITS, SYMBOL_MASK, Alphabet, Ints
+from wholeword.counts.phrases import PHRASES
+from wholeword.counts.prefixes import context_key
+from wholeword.counts.sorted_keys import bisect, directory_of, look_up
+from wholeword.runtime.kernels import inlined, kernel
+from wholeword.text.alphabet import SYMBOL_BITS, SYMBOL_MASK, Ints, folded_after
+from wholeword.text.hashing import Hashes
+from wholeword.text.vocabulary import Tokens, Vocabulary
 
 DEPTH = 16  # the latest occurrences that a look-up gives
-_TABLES = slice(0, 3, 2)  # of the prefix counts' contexts: the whole prefix, and its last three letters
-RECALL_CHANNELS = 4
+SPELLING_TABLES = (0, 2)  # of the prefix counts' contexts: the whole prefix, and its last three letters
 
 # An entry is a key's hash, the place of the token, and the symbol that came next.
 _PLACE_SHIFT = np.uint64(SYMBOL_BITS)
 _PLACE_MASK = np.uint64(2**22 - 1)
 _KEY_MASK = ~(_PLACE_MASK << _PLACE_SHIFT | SYMBOL_MASK)
-_RANKS = np.arange(1, DEPTH + 1)
-_NEAR = 200  # tokens, at which an occurrence counts half in the channel for near ones
 
 
-def _nothing() -> Hashes:
-    return np.zeros(0, np.uint64)
+Index = tuple[Hashes, np.ndarray, Hashes]  # the older entries, their directory, and the newer
 
 
-@dataclass(frozen=True, eq=False)
-class Memory:
+class Segment(NamedTuple):
     tokens: tuple[str, ...] = ()
-    hashes: Hashes = field(default_factory=_nothing)  # of the tokens
-    entries: Hashes = field(default_factory=_nothing)  # sorted
+    hashes: Hashes = np.zeros(0, np.uint64)  # of the tokens
+    entries: Hashes = np.zeros(0, np.uint64)  # sorted
+
+
+class Cache(NamedTuple):
+    """It has two segments, so that reading a word copies only the small one. Places run through both."""
+
+    older: Segment = Segment()
+    newer: Segment = Segment()
+    directory: np.ndarray = np.zeros(2, np.int32)  # of the older entries
+
+    @property
+    def size(self) -> int:
+        return len(self.older.tokens) + len(self.newer.tokens)
+
+    def then(self, vocabulary: Vocabulary, tokens: Tokens, phrases: Hashes | None) -> "Cache":
+        """`phrases` is [tokens, PHRASES]. Without them the tokens are kept, but not indexed."""
+        newer, entries = self.newer, self.newer.entries
+        if phrases is not None:
+            alphabet, rare = vocabulary.alphabet, (tokens.lexicon_rows == len(vocabulary.lexicon)).nonzero()[0]
+            symbols, starts, _ = alphabet.spell([tokens.texts[place] for place in rare.tolist()])
+            added = np.empty(phrases.size + len(SPELLING_TABLES) * len(symbols), np.uint64)
+            _list_entries(self.size, phrases, rare, symbols, starts, alphabet.folded, added)
+            entries = np.concatenate([entries, added])
+            entries.sort()
+        hashes = np.concatenate([newer.hashes, tokens.hashes])
+        return Cache(self.older, Segment((*newer.tokens, *tokens.texts), hashes, entries), self.directory)
+
+    def merged(self, kept: int) -> "Cache":
+        """Its last tokens, as one segment."""
+        older, newer, spare = self.older, self.newer, max(0, self.size - kept)
+        entries = np.empty(len(older.entries) + len(newer.entries), np.uint64)
+        entries = entries[: _merge(older.entries, newer.entries, spare, entries)]
+        whole = Segment(self.tokens(spare, self.size), self.hashes(spare, self.size), entries)
+        return Cache(whole, Segment(), directory_of(entries))
+
+    @property
+    def entries(self) -> Index:
+        return self.older.entries, self.directory, self.newer.entries
+
+    def token(self, place: int) -> str:
+        older = self.older.tokens
+        return older[place] if place < len(older) else self.newer.tokens[place - len(older)]
+
+    def tokens(self, first: int, end: int) -> tuple[str, ...]:
+        return self.older.tokens[first:end] + self.newer.tokens[self._in_newer(first, end)]
+
+    def hashes(self, first: int, end: int) -> Hashes:
+        return np.concatenate([self.older.hashes[first:end], self.newer.hashes[self._in_newer(first, end)]])
+
+    def _in_newer(self, first: int, end: int) -> slice:
+        return slice(max(0, first - len(self.older.tokens)), max(0, end - len(self.older.tokens)))
+
+
+class Scopes(NamedTuple):
+    """What each of some contexts may look up: a view of the training counts, and a stretch of a cache."""
+
+    table: Ints  # [contexts, 3]: the view, the place in the cache, and how far back it may see
+    cache: Cache = Cache()
 
     @classmethod
-    def of(
-        cls, alphabet: Alphabet, tokens: Sequence[str], hashes: Hashes, is_rare: NDArray[np.bool_], phrases: Hashes
-    ) -> Self:
-        """`phrases` is [tokens, PHRASES]."""
-        places = np.arange(len(tokens), dtype=np.uint64) << _PLACE_SHIFT
-        entries = [phrases & _KEY_MASK | places[:, None]]
-        rare = np.flatnonzero(is_rare)
-        if len(rare):
-            owners, symbols, prefixes, endings = spelled_out(alphabet, [tokens[place] for place in rare.tolist()])
-            entries.append(
-                context_keys(prefixes, endings, _TABLES) & _KEY_MASK | (places[rare[owners]] | symbols)[:, None]
-            )
-        return cls(tuple(tokens), hashes, np.sort(np.concatenate(entries, axis=None)))
-
-    def then(self, later: "Memory") -> "Memory":
-        if not self.tokens or not later.tokens:
-            return self if self.tokens else later
-        entries = np.concatenate([self.entries, later.entries + (np.uint64(len(self.tokens)) << _PLACE_SHIFT)])
-        entries.sort(kind="stable")  # which merges two sorted runs in linear time
-        return Memory(self.tokens + later.tokens, np.concatenate([self.hashes, later.hashes]), entries)
-
-    def last(self, count: int) -> "Memory":
-        spare = len(self.tokens) - count
-        if spare <= 0:
-            return self
-        kept = self.entries[self.entries >> _PLACE_SHIFT & _PLACE_MASK >= spare]
-        return Memory(self.tokens[spare:], self.hashes[spare:], kept - (np.uint64(spare) << _PLACE_SHIFT))
-
-    def latest(self, keys: Hashes, places: Ints, reaches: Ints) -> tuple[Ints, Ints]:
-        """For `keys` [n, kinds], the distances and symbols [n, kinds, DEPTH] of their latest occurrences.
-
-        Those lie before `places` [n] by at most `reaches` [n], nearest first. A distance of 0 means none.
-        """
-        if not self.tokens:
-            return (nothing := np.zeros((*keys.shape, DEPTH), np.int64)), nothing
-        asked = keys & _KEY_MASK | places[:, None].view(np.uint64) << _PLACE_SHIFT
-        rows = self.entries.searchsorted(asked)[..., None] - _RANKS
-        found = self.entries.take(rows, mode="clip")
-        # With another key, or at a later place, the unsigned difference is huge or zero.
-        distances = (asked >> _PLACE_SHIFT)[..., None] - (found >> _PLACE_SHIFT)
-        is_near = (distances <= reaches[:, None, None].view(np.uint64)) & (rows >= 0)
-        return (distances * is_near).view(np.int64), (found & SYMBOL_MASK).view(np.int64)
-
-
-@dataclass(slots=True)
-class Scopes:
-    """What each of some contexts may look up: a view of the training counts, and a stretch of a memory."""
-
-    table: Ints  # [contexts, 4]: the view, which of the memories, the place in it, and how far back it may see
-    memories: tuple[Memory, ...]
-
-    @classmethod
-    def at(cls, memory: Memory, places: Ints, reaches: Ints, views: Ints | int = 0) -> Self:
-        table = np.zeros((len(places), 4), np.int64)
-        table[:, 0], table[:, 2], table[:, 3] = views, places, reaches
-        return cls(table, (memory,))
+    def at(cls, cache: Cache, places: Ints, reaches: Ints, views: Ints | int = 0) -> Self:
+        table = np.empty((len(places), 3), np.int64)
+        table[:, 0], table[:, 1], table[:, 2] = views, places, reaches
+        return cls(table, cache)
 
     @classmethod
     def blank(cls, count: int) -> Self:
-        return cls(np.zeros((count, 4), np.int64), (Memory(),))
+        return cls(np.zeros((count, 3), np.int64))
 
-    @classmethod
-    def join(cls, parts: Sequence["Scopes"]) -> Self:
-        """Each part has a single memory."""
-        numbers: dict[Memory, int] = {}
-        homes = [numbers.setdefault(part.memories[0], len(numbers)) for part in parts for _ in range(len(part.table))]
-        table = np.concatenate([part.table for part in parts])
-        table[:, 1] = homes
-        return cls(table, tuple(numbers))
+    def rows(self, rows: Ints | slice) -> "Scopes":
+        return Scopes(self.table[rows], self.cache)
 
-    def __getitem__(self, rows: Ints | slice) -> "Scopes":
-        return Scopes(self.table[rows], self.memories)
+    def repeats(self, phrases: Hashes) -> tuple[Ints, Hashes]:
+        """[contexts, PHRASES, DEPTH] twice: the distance and hash of the token after each phrase's latest occurrences.
 
-    @property
-    def views(self) -> Ints:
-        return self.table[:, 0]
+        The nearest come first, and a distance of 0 means none.
+        """
+        older, newer, _ = self.cache
+        distances, hashes = np.zeros((*phrases.shape, DEPTH), np.int64), np.zeros((*phrases.shape, DEPTH), np.uint64)
+        _find_repeats(self.cache.entries, older.hashes, newer.hashes, self.table, phrases, distances, hashes)
+        return distances, hashes
 
-    @property
-    def places(self) -> Ints:
-        return self.table[:, 2]
+    def visible_hashes(self) -> Hashes:
+        """Of the tokens that the first context can see."""
+        _, place, reach = self.table[0].tolist()
+        return self.cache.hashes(max(0, place - reach), place)
 
-    def latest(self, keys: Hashes) -> tuple[Ints, Ints]:
-        """`Memory.latest`, each row in its own memory."""
-        if len(self.memories) == 1:
-            return self.memories[0].latest(keys, self.table[:, 2], self.table[:, 3])
-        distances, symbols = np.empty((2, *keys.shape, DEPTH), np.int64)
-        for home in np.unique(self.table[:, 1]).tolist():
-            memory, rows = self.memories[home], np.flatnonzero(self.table[:, 1] == home)
-            distances[rows], symbols[rows] = memory.latest(keys[rows], self.table[rows, 2], self.table[rows, 3])
-        return distances, symbols
 
-    def remembers(self, tokens: Sequence[str]) -> bool:
-        """Whether the first context can see any of these tokens in its memory."""
-        _, home, place, reach = self.table[0].tolist()
-        seen = self.memories[home].hashes[max(0, place - reach) : place]
-        return bool((hash_tokens(tokens)[0][:, None] == seen).any())
+@inlined
+def latest(index: Index, key: np.uint64, scope: np.ndarray, found: np.ndarray) -> int:
+    """Fills `found` with a key's latest occurrences, each as distance << SYMBOL_BITS | symbol, and counts them."""
+    asked, count = key & _KEY_MASK | np.uint64(scope[1]) << _PLACE_SHIFT, 0
+    for is_older in range(2):
+        entries = index[0] if is_older else index[2]
+        row = (look_up(entries, index[1], asked) if is_older else bisect(entries, 0, len(entries), asked)) - 1
+        while row >= 0 and count < DEPTH and entries[row] & _KEY_MASK == key & _KEY_MASK:
+            distance = np.int64((asked >> _PLACE_SHIFT) - (entries[row] >> _PLACE_SHIFT))
+            if distance > scope[2]:
+                return count
+            found[count] = distance << SYMBOL_BITS | np.int64(entries[row] & SYMBOL_MASK)
+            count, row = count + 1, row - 1
+        if count == DEPTH:
+            break
+    return count
 
-    def recall(self, keys: Hashes, width: int) -> NDArray[np.float32]:
-        """[rows, RECALL_CHANNELS, folded symbols]: log(1 + count) of what came next, in all and close by."""
-        distances, symbols = self.latest(keys[:, _TABLES])
-        found = distances.ravel().nonzero()[0]
-        cells = found // DEPTH * (2 * width) + symbols.take(found)
-        cells = np.concatenate([cells, cells + width])
-        counts = np.ones(len(cells), np.float32)
-        counts[len(found) :] = _NEAR / (_NEAR + distances.take(found))
-        dense = np.zeros(len(keys) * RECALL_CHANNELS * width, np.float32)
-        np.add.at(dense, cells, counts)
-        dense[cells] = np.log1p(dense.take(cells))
-        return dense.reshape(-1, RECALL_CHANNELS, width)
+
+@kernel
+def _find_repeats(
+    index: Index,
+    older_hashes: np.ndarray,
+    newer_hashes: np.ndarray,
+    scopes: np.ndarray,
+    phrases: np.ndarray,
+    distances: np.ndarray,
+    hashes: np.ndarray,
+) -> None:
+    for row in range(len(scopes)):
+        for order in range(len(PHRASES)):
+            found = distances[row, order]
+            for rank in range(latest(index, phrases[row, order], scopes[row], found)):
+                found[rank] >>= SYMBOL_BITS
+                place = scopes[row, 1] - found[rank]
+                is_older = place < len(older_hashes)
+                hashes[row, order, rank] = older_hashes[place] if is_older else newer_hashes[place - len(older_hashes)]
+
+
+@kernel
+def _list_entries(
+    first_place: int,
+    phrases: np.ndarray,
+    rare: np.ndarray,
+    symbols: np.ndarray,
+    starts: np.ndarray,
+    folded: np.ndarray,
+    entries: np.ndarray,
+) -> None:
+    size = 0
+    for row in range(len(phrases)):
+        for order in range(len(PHRASES)):
+            entries[size] = phrases[row, order] & _KEY_MASK | np.uint64(first_place + row) << _PLACE_SHIFT
+            size += 1
+    for word in range(len(rare)):
+        prefix_hash = ending = np.uint64(0)
+        for at in range(starts[word], starts[word + 1]):
+            code = folded[symbols[at]]
+            for table in SPELLING_TABLES:
+                key = context_key(prefix_hash, ending, table) & _KEY_MASK
+                entries[size] = key | np.uint64((first_place + rare[word]) << SYMBOL_BITS | code)
+                size += 1
+            prefix_hash, ending = folded_after(prefix_hash, ending, code)
+
+
+@kernel
+def _merge(older: np.ndarray, newer: np.ndarray, spare: int, merged: np.ndarray) -> int:
+    """Without the first `spare` places."""
+    left = right = size = 0
+    for _ in range(len(merged)):
+        if right == len(newer) or (left < len(older) and older[left] < newer[right]):
+            entry, left = older[left], left + 1
+        else:
+            entry, right = newer[right], right + 1
+        merged[size] = entry - (np.uint64(spare) << _PLACE_SHIFT)
+        size += entry >> _PLACE_SHIFT & _PLACE_MASK >= np.uint64(spare)
+    return size

@@ -1,6 +1,6 @@
 """The words that followed each phrase in the training text.
 
-A phrase's ngrams form four *pools*: lexicon words and rare words, each weighed once or by its further count.
+A phrase's next words form four *pools*: lexicon words and rare words, each weighed once or by its further count.
 How the network shares weight among them amounts to a learned discount.
 """
 
@@ -10,12 +10,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.counts.phrases import LONGEST, PHRASES, Hashes, hash_phrase, run_starts
+from wholeword.counts.cache import Scopes
+from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases
+from wholeword.counts.sorted_keys import bisect, directory_of, look_up, run_starts
+from wholeword.runtime.kernels import inlined, kernel
 from wholeword.text.alphabet import Ints
+from wholeword.text.hashing import Hashes
 
 POOLS = 4 * len(PHRASES)
 
-MOST_ENTRIES = (800_000, 400_000, 250_000, 250_000)  # for each length; the rarest ngrams go first
+MOST_ENTRIES = (800_000, 400_000, 250_000, 250_000)  # for each length; the rarest go first
 _FEWEST_TIMES = (1, 1, 2, 2)  # a long phrase that was seen once predicts little, and would quote the text
 _WORD_BITS = np.uint64(32)
 _WORD_MASK = np.uint64(2**32 - 1)
@@ -23,20 +27,18 @@ _PART_BITS = np.uint64(4)
 _LENGTH_TAGS = np.arange(len(PHRASES), dtype=np.uint64) << np.uint64(62)
 
 
-def _slots(phrases: Hashes, tags: Hashes = _LENGTH_TAGS) -> Hashes:
-    """The high half of an entry: the phrase's length and 30 bits of its hash."""
-    return phrases >> np.uint64(2) & ~_WORD_MASK | tags
-
-
 class NGrams:
-    """One sorted array of (phrase, word) entries, with a count for each view of the corpus."""
+    """One sorted array of entries, with a count for each view of the corpus.
+
+    An entry's high half is its phrase's length and 30 bits of that phrase's hash. Its low half is the next word.
+    """
 
     def __init__(self, entries: Hashes, counts: NDArray[np.uint16], is_rare: NDArray[np.bool_]) -> None:
         """`counts` is [views, entries]. `is_rare` has a place for each word of the vocabulary."""
         if not len(entries):  # as from a long list of names, where nothing came twice; look-ups need one to miss
             entries, counts = np.zeros(1, np.uint64), np.zeros((len(counts), 1), np.uint16)
-        self.entries = entries
-        self.counts = counts
+        self.entries = np.ascontiguousarray(entries)
+        self.counts = np.ascontiguousarray(counts)
         self.is_rare = is_rare
 
     def view(self, view: int) -> "NGrams":
@@ -55,51 +57,46 @@ class NGrams:
         kept = np.sort(np.argsort(-worth, kind="stable")[: sum(MOST_ENTRIES)])
         return NGrams(entries[kept], counts[:, kept].clip(max=2**16 - 1).astype(np.uint16, order="C"), self.is_rare)
 
-    def totals(self, phrases: Hashes, views: Ints) -> NDArray[np.float32]:
-        """[n, POOLS]: the size of each pool, for `phrases` [n, PHRASES]."""
-        slots, totals = self._pool_totals
-        rows, found = _find(slots, _slots(phrases))
-        return np.asarray(totals[views[:, None], rows] * found[..., None]).reshape(-1, POOLS)
+    def find(self, phrases: Hashes, scopes: Scopes) -> tuple[Ints, NDArray[np.float32]]:
+        """For `phrases` [n, PHRASES]: their spans of the entries [n, PHRASES, 2], and each pool's size [n, POOLS]."""
+        spans, totals = np.zeros((*phrases.shape, 2), np.int64), np.zeros((len(phrases), POOLS), np.float32)
+        _find(*self._phrases, phrases, scopes.table, spans, totals)
+        return spans, totals
 
-    def amounts(self, phrases: Hashes, views: Ints, words: Ints) -> NDArray[np.float32]:
+    def amounts(self, spans: Ints, scopes: Scopes, words: Ints) -> NDArray[np.float32]:
         """[n, POOLS]: what one word has in each pool. A word outside the vocabulary is −1."""
-        rows, found = _find(self.entries, _slots(phrases) | words[:, None].astype(np.uint64) & _WORD_MASK)
-        counts = self.counts[views[:, None], rows] * found
-        return _pooled(counts, self.is_rare[words, None]).reshape(-1, POOLS)
+        amounts = np.zeros((len(words), POOLS), np.float32)
+        _amounts(self.entries, self.counts, self.is_rare, spans, scopes.table, words, amounts)
+        return amounts
 
-    def spread(self, phrases: Hashes, view: int, unit_shares: np.ndarray) -> tuple[Ints, np.ndarray]:
-        """Words, some more than once, and their shares, given the share of one unit of each pool."""
-        slots = _slots(phrases)
-        spans = zip(
-            np.searchsorted(self.entries, slots), np.searchsorted(self.entries, slots | _WORD_MASK), strict=True
-        )
-        words, shares = [], []
-        for (first, end), (once, again) in zip(spans, unit_shares.reshape(-1, 2, 2), strict=True):
-            words.append((self.entries[first:end] & _WORD_MASK).view(np.int64))
-            counts, kinds = self.counts[view, first:end], self.is_rare[words[-1]].view(np.int8)
-            shares.append((once[kinds] + again[kinds] * (counts - np.float32(1))) * (counts > 0))
-        return np.concatenate(words), np.concatenate(shares)
+    def spread(
+        self, spans: Ints, view: int, unit_shares: np.ndarray, words: Ints, shares: np.ndarray
+    ) -> tuple[Ints, np.ndarray]:
+        """Ascending words and their shares, with those added that one place has from a unit of each pool."""
+        most = len(words) + sum(end - first for first, end in spans.tolist())
+        all_words, all_shares = np.empty(most, np.int64), np.empty(most, np.float32)
+        counted = self.entries, self.counts[view], self.is_rare
+        size = _spread(*counted, spans.copy(), unit_shares, words, shares, all_words, all_shares)
+        return all_words[:size], all_shares[:size]
 
     @cached_property
-    def _pool_totals(self) -> tuple[Hashes, NDArray[np.float32]]:
-        """The distinct slots, and [views, slots, 4]."""
-        firsts = run_starts(self.entries >> _WORD_BITS)
-        is_rare = self.is_rare[self.entries.astype(np.uint32)]
-        totals = np.empty((len(self.counts), len(firsts), 4), np.float32)
-        for counts, view_totals in zip(self.counts, totals, strict=True):
-            for kind, own in enumerate((counts * ~is_rare, counts * is_rare)):
-                view_totals[:, kind] = np.add.reduceat(own > 0, firsts, dtype=np.int32)
-                view_totals[:, 2 + kind] = np.add.reduceat(own, firsts, dtype=np.int32) - view_totals[:, kind]
-        return self.entries[firsts] & ~_WORD_MASK, totals
+    def _phrases(self) -> tuple[Hashes, np.ndarray, np.ndarray, NDArray[np.float32]]:
+        """The distinct phrases, their directory, where their entries start, and their pools: [views, phrases, 4]."""
+        starts = np.append(run_starts(self.entries.view(np.uint32)[1::2]), len(self.entries)).astype(np.int32)
+        totals = np.zeros((len(self.counts), len(starts) - 1, 4), np.float32)
+        _add_up(self.entries, self.counts, self.is_rare, starts, totals)
+        phrases = self.entries[starts[:-1]]
+        phrases &= ~_WORD_MASK
+        return phrases, directory_of(phrases), starts, totals
 
 
 def count_ngrams(
-    parts: Sequence[np.ndarray], views: NDArray[np.bool_], folded: Hashes, is_rare: NDArray[np.bool_]
+    parts: Sequence[np.ndarray], views: NDArray[np.bool_], keys: Hashes, is_rare: NDArray[np.bool_]
 ) -> NGrams:
     """From up to 16 parts of a text, as word numbers. `views` [views, parts] says which parts each view counts."""
     entries, counts = [], []
     for length, tag, most, fewest in zip(PHRASES, _LENGTH_TAGS, MOST_ENTRIES, _FEWEST_TIMES, strict=True):
-        seen = np.concatenate([_occurrences(ids, part, folded, length, tag) for part, ids in enumerate(parts)])
+        seen = np.concatenate([_occurrences(ids, part, keys, length, tag) for part, ids in enumerate(parts)])
         seen.sort()
         firsts = run_starts(seen >> _PART_BITS)
         times = np.diff(firsts, append=len(seen))
@@ -116,17 +113,98 @@ def count_ngrams(
     return NGrams(np.concatenate(entries), np.hstack(counts), is_rare)
 
 
-def _occurrences(ids: np.ndarray, part: int, folded: Hashes, length: int, tag: Hashes) -> Hashes:
-    phrases = hash_phrase(np.concatenate([np.zeros(LONGEST, np.uint64), folded[ids]]), length)
-    return _slots(phrases, tag) | ids.astype(np.uint64) << _PART_BITS | np.uint64(part)
+def _occurrences(ids: np.ndarray, part: int, keys: Hashes, length: int, tag: Hashes) -> Hashes:
+    phrases = hash_phrases(np.pad(keys[ids], (LONGEST, 0)), np.full(len(ids), LONGEST), [length])[:, 0]
+    return phrases >> np.uint64(2) & ~_WORD_MASK | tag | ids.astype(np.uint64) << _PART_BITS | np.uint64(part)
 
 
-def _pooled(counts: np.ndarray, is_rare: np.ndarray) -> NDArray[np.float32]:
-    once = counts > 0
-    again = counts - once
-    return np.stack([once & ~is_rare, once & is_rare, again * ~is_rare, again * is_rare], -1, dtype=np.float32)
+@inlined
+def _add_to_pools(pools: np.ndarray, count: int, is_rare: bool) -> None:
+    if count:
+        pools[int(is_rare)] += 1
+        pools[2 + is_rare] += count - 1
 
 
-def _find(table: Hashes, asked: Hashes) -> tuple[Ints, NDArray[np.bool_]]:
-    rows = np.minimum(np.searchsorted(table, asked), len(table) - 1)
-    return rows, table[rows] == asked
+@kernel
+def _add_up(
+    entries: np.ndarray, counts: np.ndarray, is_rare: np.ndarray, starts: np.ndarray, totals: np.ndarray
+) -> None:
+    for view in range(len(counts)):
+        for phrase in range(len(starts) - 1):
+            for at in range(starts[phrase], starts[phrase + 1]):
+                _add_to_pools(totals[view, phrase], counts[view, at], is_rare[entries[at] & _WORD_MASK])
+
+
+@kernel
+def _find(
+    known: np.ndarray,
+    directory: np.ndarray,
+    starts: np.ndarray,
+    known_totals: np.ndarray,
+    phrases: np.ndarray,
+    scopes: np.ndarray,
+    spans: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    for row in range(len(phrases)):
+        for order in range(len(PHRASES)):
+            key = phrases[row, order] >> np.uint64(2) & ~_WORD_MASK | _LENGTH_TAGS[order]
+            at = look_up(known, directory, key)
+            if at < len(known) and known[at] == key:
+                spans[row, order, 0], spans[row, order, 1] = starts[at], starts[at + 1]
+                for pool in range(4):
+                    totals[row, 4 * order + pool] = known_totals[scopes[row, 0], at, pool]
+
+
+@kernel
+def _amounts(
+    entries: np.ndarray,
+    counts: np.ndarray,
+    is_rare: np.ndarray,
+    spans: np.ndarray,
+    scopes: np.ndarray,
+    words: np.ndarray,
+    amounts: np.ndarray,
+) -> None:
+    for row in range(len(words)):
+        for order in range(len(PHRASES)):
+            first, end = spans[row, order, 0], spans[row, order, 1]
+            if first < end and words[row] >= 0:
+                key = entries[first] & ~_WORD_MASK | np.uint64(words[row])
+                at = bisect(entries, first, end, key)
+                if at < end and entries[at] == key:
+                    _add_to_pools(amounts[row, 4 * order :], counts[scopes[row, 0], at], is_rare[words[row]])
+
+
+@kernel
+def _spread(
+    entries: np.ndarray,
+    counts: np.ndarray,
+    is_rare: np.ndarray,
+    spans: np.ndarray,
+    unit_shares: np.ndarray,
+    words: np.ndarray,
+    shares: np.ndarray,
+    all_words: np.ndarray,
+    all_shares: np.ndarray,
+) -> int:
+    """A merge of the words and each span, which it uses up."""
+    size = own = 0
+    while True:
+        word = words[own] if own < len(words) else len(is_rare)
+        for order in range(len(PHRASES)):
+            if spans[order, 0] < spans[order, 1]:
+                word = min(word, np.int64(entries[spans[order, 0]] & _WORD_MASK))
+        if word == len(is_rare):
+            return size
+        share = np.float32(0)
+        if own < len(words) and words[own] == word:
+            share, own = shares[own], own + 1
+        for order in range(len(PHRASES)):
+            at, pool = spans[order, 0], 4 * order + is_rare[word]
+            if at < spans[order, 1] and np.int64(entries[at] & _WORD_MASK) == word:
+                spans[order, 0] += 1
+                if counts[at]:
+                    share += unit_shares[pool] + unit_shares[pool + 2] * np.float32(counts[at] - 1)
+        all_words[size], all_shares[size] = word, share
+        size += 1

@@ -1,6 +1,6 @@
 """Every measure of one of our models on one text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -21,7 +21,6 @@ from wholeword.text.tokenizer import (
     units_of,
 )
 
-_WORDS_AT_ONCE = 200
 _USUAL = Policy()
 
 
@@ -61,13 +60,12 @@ def play_text(network: Network, text: str, beam: int, max_words: int | None, pol
     """How the model does on each of the first words of a normalised text."""
     outcomes = first_words(text, max_words)
     places = places_in(network, text[: outcomes[-1].start + len(outcomes[-1].word)])
-    for first in range(0, len(outcomes), _WORDS_AT_ONCE):
-        block = list(islice(places, _WORDS_AT_ONCE))
+    for outcome, place in zip(outcomes, places, strict=True):
 
-        def guess(asks: list[Ask], block: Sequence[Place] = block) -> list[list[str]]:
-            return guesses_at(network, [(block[index], shown, k) for index, shown, k in asks], beam, policy)
+        def guess(asks: list[Ask], place: Place = place) -> list[list[str]]:
+            return guesses_at(network, [(place, shown, k) for _, shown, k in asks], beam, policy)
 
-        play(outcomes[first : first + _WORDS_AT_ONCE], guess)
+        play([outcome], guess)
     return outcomes
 
 
@@ -75,9 +73,8 @@ def guesses_at(
     network: Network, asks: Iterable[tuple[Place, int, int]], beam: int, policy: Policy = _USUAL
 ) -> list[list[str]]:
     """For each (place, letters shown, k), the words that `predict` would offer."""
-    requests = [place.request(shown, k, policy) for place, shown, k in asks]
-    answers = iter(suggest(network, [request for request in requests if request], beam))
-    return [[suggestion.word for suggestion in next(answers)] if request else [] for request in requests]
+    requests = (place.request(shown, k, policy) for place, shown, k in asks)
+    return [[found.word for found in suggest(network, request, beam)] if request else [] for request in requests]
 
 
 def places_in(network: Network, text: str) -> Iterator[Place]:

@@ -10,7 +10,8 @@ from itertools import islice
 from typing import Any
 
 from wholeword.errors import WholewordError
-from wholeword.text.tokenizer import fold, is_word, normalise, units_of
+from wholeword.text.case import fold
+from wholeword.text.tokenizer import is_word, normalise, units_of
 
 SUGGESTIONS = 3
 

@@ -5,136 +5,162 @@ being long. A prefix is dropped once `width` finished words score better than it
 loses nothing.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from heapq import heappushpop
+from typing import get_args
 
 import numpy as np
 
-from wholeword.counts.cache import Scopes
-from wholeword.network.ops import IMPOSSIBLE, NUMPY
-from wholeword.network.scorers import LIKELIHOOD, Steering
-from wholeword.network.speller import Speller
-from wholeword.text.alphabet import END, Cursor, Ints, Spelling, pad
+from wholeword.inference.spelling_tree import SpellingTree
+from wholeword.network.kernels import IMPOSSIBLE
+from wholeword.network.ops import NUMPY
+from wholeword.network.scorers import LIKELIHOOD, Gain, Steering
+from wholeword.runtime.kernels import inlined, kernel
+from wholeword.text.alphabet import END, Ints, Spelling, Spellings
+from wholeword.text.trie import Trie, child_of
 
-# (owners [rows], symbols so far [rows, depth]) -> [rows, symbols], added to the scores for one step's choice only
-Nudge = Callable[[Ints, Ints], np.ndarray]
+# (owners [rows], the prefixes so far) -> [rows, symbols], added to the scores for one step's choice only
+Nudge = Callable[[Ints, list[Spelling]], np.ndarray]
+
+# A prefix is a node. A choice is a node and the next symbol. `rank` is what it was chosen by.
+_HYPOTHESIS = np.dtype(
+    [("node", np.int32), ("symbol", np.int32), ("total", np.float32), ("score", np.float32), ("rank", np.float32)]
+)
+_NO_NUDGE = np.zeros((0, 0), np.float32)
+_LOGIT, _PROB = (get_args(Gain).index(gain) for gain in ("logit", "prob"))
+_MOST_STEPS = 256  # more than any token has symbols
 
 
 @dataclass(frozen=True)
-class Step:
-    """The prefixes and finished words that were chosen at one depth."""
+class Choice:
+    """A prefix or a finished word that the beam held."""
 
-    owners: Ints  # [rows]
-    symbols: Ints  # [rows, depth]
-    scores: np.ndarray  # [rows]
+    owner: int
+    spelling: Spelling
+    score: float
 
 
 @dataclass(frozen=True)
 class Found:
     words: list[list[Spelling]]  # for each context, best first, ending in END
-    steps: list[Step]
+    steps: list[list[Choice]]  # if they were asked for
 
 
 def search(
-    speller: Speller,
-    states: np.ndarray,
-    prefixes: list[Spelling],
+    tree: SpellingTree,
+    prefixes: Sequence[Spelling],
     width: int,
     steering: Steering = LIKELIHOOD,
-    scopes: Scopes | None = None,
     nudge: Nudge | None = None,
+    keeps_steps: bool = False,
 ) -> Found:
-    """Up to `width` words for each context in `states` [contexts, reader_width], each from its own prefix."""
-    alphabet, contexts = speller.alphabet, len(states)
-    scopes = scopes or Scopes.blank(contexts)
-    typed, typed_lengths = pad(prefixes)
-    drive = speller.drive(states)
-    hidden, cell = speller.start(drive)
-    cursor = Cursor.start(contexts)
-    owners = np.arange(contexts)  # [rows], always sorted
-    # Under the likelihood, what was typed adds the same to all of a context's scores, so it need only be read.
-    symbols = typed[:, : typed_lengths.min() if steering == LIKELIHOOD else 0]
-    for symbol in symbols.T:
-        cursor = alphabet.advance(cursor, symbol)
-        hidden, cell = speller.step(drive, symbol, hidden, cell)
-    longest_typed = typed_lengths.max()
-    totals = np.zeros(contexts, np.float32)
-    best_finished = [[-np.inf] * width for _ in range(contexts)]  # heaps of scores
-    bars = np.full(contexts, -np.inf)  # the lowest of each
-    steps = []
+    """Up to `width` words for each of the tree's contexts, each from its own prefix."""
+    trie, alphabet, owners = tree.trie, tree.trie.alphabet, np.arange(tree.roots)
+    live, chosen, finished = np.zeros((3, tree.roots * width), _HYPOTHESIS)
+    ends = tree.follow(owners, Spellings.of([(*prefix, END) for prefix in prefixes])).paths.nodes[:, -1]
+    live["node"][: len(ends)] = ends
+    if steering != LIKELIHOOD:  # under which what was typed adds the same to all of a context's scores
+        live["total"][: len(ends)] = steering.totals(NUMPY, tree.follow(owners, Spellings.of(prefixes)))
 
-    while True:
-        depth = symbols.shape[1]
-        logits = speller.logits(hidden, cursor, scopes[owners])  # [rows, symbols]
-        extended = totals[:, None] + steering.gains(NUMPY, logits, NUMPY.log_softmax(logits))
-        extended[logits < IMPOSSIBLE / 2] = -np.inf
-        if depth < longest_typed:
-            forced = np.flatnonzero(typed_lengths[owners] > depth)
-            others = np.arange(alphabet.size) != typed[owners[forced], depth, None]
-            extended[forced] = np.where(others, -np.inf, extended[forced])
-
-        rows, symbol = _best(extended + nudge(owners, symbols) if nudge else extended, owners, width)
-        owners, totals = owners[rows], extended[rows, symbol]
-        symbols = np.concatenate([symbols[rows], symbol[:, None]], 1)
-        scores = totals / (depth + 1) if steering.mean else totals
-        steps.append(Step(owners, symbols, scores))
-
-        ended = symbol == END
-        for owner, score in zip(owners[ended].tolist(), scores[ended].tolist(), strict=True):
-            heappushpop(best_finished[owner], score)
-            bars[owner] = best_finished[owner][0]
-        going = (~ended & (scores > bars[owners])).nonzero()[0]
-        if not len(going):
+    rows, done, steps = len(ends), np.zeros(tree.roots, np.int64), []
+    rules = alphabet.moves, alphabet.max_letters, get_args(Gain).index(steering.gain), steering.mean
+    for _ in range(_MOST_STEPS):
+        nudges = _NO_NUDGE
+        if nudge:
+            nodes = live["node"][:rows]
+            nudges = nudge(trie.nodes["owner"][nodes].astype(np.int64), trie.spellings(nodes)).astype(np.float32)
+        trie.reserve(len(live))
+        trie.size, rows, count = _step(
+            trie.nodes, trie.size, tree.logits, tree.log_totals, *rules, nudges, live, rows, chosen, finished, done
+        )
+        if keeps_steps:
+            steps.append(_choices(trie, chosen[:count]))
+        if not rows:
             break
-        rows, symbol = rows[going], symbol[going]
-        owners, symbols, totals = owners[going], symbols[going], totals[going]
-        cursor = alphabet.advance(cursor[rows], symbol)
-        hidden, cell = speller.step(drive[owners], symbol, hidden[rows], cell[rows])
+        tree.update()
 
-    return Found(_finished(steps, contexts, width), steps)
+    spellings, counts = trie.spellings(finished["node"]), done.tolist()
+    return Found(
+        [[(*s, END) for s in spellings[n * width : n * width + count]] for n, count in enumerate(counts)], steps
+    )
 
 
-def sample(
-    speller: Speller, states: np.ndarray, prefixes: list[Spelling], scopes: Scopes, rng: "np.random.Generator"
-) -> list[Spelling]:
+def sample(tree: SpellingTree, prefixes: Sequence[Spelling], rng: "np.random.Generator") -> list[Spelling]:
     """One draw from the speller for each context: a beam of one, with Gumbel noise on each choice."""
 
-    def noise(owners: Ints, _: Ints) -> np.ndarray:
-        return rng.gumbel(size=(len(owners), speller.alphabet.size))
+    def noise(owners: Ints, _: list[Spelling]) -> np.ndarray:
+        return rng.gumbel(size=(len(owners), tree.trie.alphabet.size))
 
-    return [words[0] for words in search(speller, states, prefixes, 1, scopes=scopes, nudge=noise).words]
-
-
-def _places(owners: Ints) -> Ints:
-    """Each row's place among the rows of its owner."""
-    return np.arange(len(owners)) - owners.searchsorted(owners)
+    return [words[0] for words in search(tree, prefixes, 1, nudge=noise).words]
 
 
-def _best(scores: np.ndarray, owners: Ints, width: int) -> tuple[Ints, Ints]:
-    """The (row, symbol) of each owner's `width` highest finite scores. Of equal ones, the first win."""
-    if owners[0] == owners[-1]:
-        grid, groups = scores.reshape(1, -1), np.zeros_like(owners)
-    else:
-        places = _places(owners)
-        groups = np.cumsum(places == 0) - 1
-        grid = np.full((groups[-1] + 1, places.max() + 1, scores.shape[1]), -np.inf, scores.dtype)
-        grid[groups, places] = scores
-        grid = grid.reshape(len(grid), -1)  # [owners, places · symbols]
-    last = max(0, grid.shape[1] - width)
-    bars = np.maximum(np.partition(grid, last)[:, last], IMPOSSIBLE / 2)
-    cells = (scores >= bars[groups, None]).ravel().nonzero()[0]
-    if len(cells) > width:
-        cells = cells[np.lexsort((-scores.take(cells), groups[cells // scores.shape[1]]))]
-        cells = np.sort(cells[_places(groups[cells // scores.shape[1]]) < width])
-    return np.divmod(cells, scores.shape[1])
+def _choices(trie: Trie, chosen: np.ndarray) -> list[Choice]:
+    owners, before = trie.nodes["owner"][chosen["node"]].tolist(), trie.spellings(chosen["node"])
+    columns = zip(owners, before, chosen["symbol"].tolist(), chosen["score"].tolist(), strict=True)
+    return [Choice(owner, (*prefix, symbol), score) for owner, prefix, symbol, score in columns]
 
 
-def _finished(steps: list[Step], contexts: int, width: int) -> list[list[Spelling]]:
-    ranked: list[list[tuple[float, Spelling]]] = [[] for _ in range(contexts)]
-    for step in steps:
-        ended = step.symbols[:, -1] == END
-        columns = step.owners[ended].tolist(), step.scores[ended].tolist(), step.symbols[ended].tolist()
-        for owner, score, spelling in zip(*columns, strict=True):
-            ranked[owner].append((-score, tuple(spelling)))
-    return [[spelling for _, spelling in sorted(words)[:width]] for words in ranked]
+@inlined
+def _insert(ranked: np.ndarray, count: int, node: int, symbol: int, total: float, score: float, rank: float) -> int:
+    """Keep the best of some hypotheses in order, and count them. Of equal ones, the first win."""
+    if count == len(ranked) and rank <= ranked[count - 1].rank:
+        return count
+    at = min(count, len(ranked) - 1)
+    while at and ranked[at - 1].rank < rank:
+        ranked[at] = ranked[at - 1]
+        at -= 1
+    new = ranked[at]
+    new.node, new.symbol, new.total, new.score, new.rank = node, symbol, total, score, rank
+    return min(count + 1, len(ranked))
+
+
+@kernel
+def _step(
+    nodes: np.ndarray,
+    size: int,
+    logits: np.ndarray,
+    log_totals: np.ndarray,
+    moves: np.ndarray,
+    max_letters: int,
+    gain: int,
+    is_mean: bool,
+    nudges: np.ndarray,
+    live: np.ndarray,
+    rows: int,
+    chosen: np.ndarray,
+    finished: np.ndarray,
+    done: np.ndarray,
+) -> tuple[int, int, int]:
+    """Extend the live prefixes, which come owner by owner. Gives the numbers of nodes, of prefixes and of choices."""
+    width, row, choices = len(finished) // len(done), 0, 0
+    while row < rows:
+        owner, best, count = nodes[live[row].node].owner, chosen[choices : choices + width], 0
+        bar = np.float32(IMPOSSIBLE / 2)
+        while row < rows and nodes[live[row].node].owner == owner:
+            node, before = live[row].node, live[row].total
+            own, log_total, length = logits[node], log_totals[node], np.float32(nodes[node].depth + 1)
+            for symbol in range(len(own)):
+                more = own[symbol] if gain == _LOGIT else own[symbol] - log_total
+                total = before + (np.float32(math.exp(more)) if gain == _PROB else more)
+                rank = total + nudges[row, symbol] if len(nudges) else total
+                if rank > bar and own[symbol] > IMPOSSIBLE / 2:
+                    count = _insert(best, count, node, symbol, total, total / length if is_mean else total, rank)
+                    bar = best[count - 1].rank if count == width else bar
+            row += 1
+        for choice in best[:count]:
+            if choice.symbol == END:
+                words = finished[owner * width : (owner + 1) * width]
+                done[owner] = _insert(
+                    words, done[owner], choice.node, choice.symbol, choice.total, choice.score, choice.score
+                )
+        choices += count
+
+    rows = 0
+    for choice in chosen[:choices]:
+        owner = nodes[choice.node].owner
+        if choice.symbol != END and (done[owner] < width or choice.score > finished[(owner + 1) * width - 1].score):
+            child, size = child_of(nodes, size, moves, max_letters, choice.node + 0, choice.symbol)
+            live[rows].node, live[rows].total = child, choice.total
+            rows += 1
+    return size, rows, choices

@@ -16,13 +16,10 @@ _AFTER_STOP = regex.compile(rf"([\p{{Sentence_Terminal}}…])[ {regex.escape(_CL
 _UNSPACED_STOPS = "。！？"
 
 
-def log_spaces(network: Network, contexts: Sequence[Context]) -> tuple[np.ndarray, np.ndarray]:
-    """[contexts] twice: that a space comes next, and that any white space does."""
-    count = len(contexts)
-    queries = [Query(context, prefix) for prefix in (" ", "") for context in contexts]
-    weighed = weigh(network, queries, [[]] * 2 * count, [()] * count + [_BREAKS] * count)
-    space = weighed.log_prefix[:count]
-    return space, np.logaddexp(space, np.logaddexp.reduce(weighed.log_probs[count:], 1))
+def log_spaces(context: Context) -> tuple[float, float]:
+    """That a space comes next, and that any white space does."""
+    terms = context.log_terms(" ", _BREAKS)
+    return float(np.logaddexp.reduce(terms[:, -1])), float(np.logaddexp.reduce(terms, None))
 
 
 def log_sentence_end(network: Network, context: Context, tokens: Sequence[str]) -> float:
@@ -34,6 +31,6 @@ def log_sentence_end(network: Network, context: Context, tokens: Sequence[str]) 
     if stop and stop[1] in _UNSPACED_STOPS:
         return float(np.log(max(1 - sum(map(context.known_share, _CLOSERS + _STOPS)), 1e-9)))
     if stop:
-        return min(0.0, float(log_spaces(network, [context])[1][0]))
+        return min(0.0, log_spaces(context)[1])
     ends = ["\n", *(end for mark in _STOPS for end in (mark, " " + mark) if end in network.vocabulary.counts)]
-    return min(0.0, float(np.logaddexp.reduce(weigh(network, [Query(context)], [[]], [ends]).log_probs[0])))
+    return min(0.0, float(np.logaddexp.reduce(weigh(network, Query(context), [], ends).log_probs)))

@@ -1,98 +1,55 @@
-"""What the network expects at one place in a text, before any word is spelled."""
+"""The dynamic vocabulary: every source of the next word in one context h, and the candidates C that they propose."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import compress
-from typing import Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from wholeword.counts.cache import Scopes
-from wholeword.counts.ngrams import POOLS
-from wholeword.counts.phrases import run_starts
-from wholeword.network.mixer import Matches, log_shares
-from wholeword.network.network import Network
-from wholeword.network.ops import NUMPY
-from wholeword.text.alphabet import Ints
-from wholeword.text.sorted_words import span_of
-from wholeword.text.vocabulary import Vocabulary
+from wholeword.inference.sources.source import Name, Source, WordList
+from wholeword.inference.sources.speller import SpelledWords
+from wholeword.network.kernels import IMPOSSIBLE
+from wholeword.settings import Settings
+
+NAMES: tuple[Name, ...] = get_args(Name)
 
 
-@dataclass(frozen=True)
-class Source:
-    """Whole words and their shares of the base weight."""
-
-    words: Sequence[str]  # sorted
-    places: Ints  # ascending: which of the words have a share
-    shares: np.ndarray  # [places]
-
-    @classmethod
-    def adding_up(cls, words: Sequence[str], places: Ints, shares: np.ndarray) -> Self:
-        """From places in any order, some more than once."""
-        order = np.argsort(places, kind="stable")
-        firsts = run_starts(places[order])
-        return cls(words, places[order[firsts]], np.add.reduceat(shares[order], firsts) if len(firsts) else shares)
-
-    def plus(self, few: "Source") -> "Source":
-        """The sum of two sources in which every word has a place."""
-        is_new = [self.words[row : row + 1] != [word] for word in few.words for row in [bisect_left(self.words, word)]]
-        words = sorted([*self.words, *compress(few.words, is_new)])
-        rows = np.array([bisect_left(words, word) for word in few.words], np.int64)
-        new_rows = rows[np.array(is_new, bool)]
-        shares = np.insert(self.shares, new_rows - np.arange(len(new_rows)), 0)
-        shares[rows] += few.shares
-        return Source(words, np.arange(len(words)), shares)
-
-    def word(self, row: int) -> str:
-        return self.words[int(self.places[row])]
-
-    def share(self, word: str) -> float:
-        row = int(self.places.searchsorted(bisect_left(self.words, word)))
-        return float(self.shares[row]) if row < len(self.places) and self.word(row) == word else 0.0
-
-    def total(self, prefix: str) -> float:
-        return float(self.shares[self.span(prefix)].sum())
-
-    def best(self, prefix: str, count: int) -> list[str]:
-        span = self.span(prefix)
-        shares = self.shares[span]
-        rows = np.argpartition(-shares, count)[:count] if count < len(shares) else np.arange(len(shares))
-        return [self.words[place] for place in self.places[span][rows[shares[rows] > 0]].tolist()]
-
-    def span(self, prefix: str) -> slice:
-        return slice(*self.places.searchsorted(span_of(self.words, prefix)).tolist())
-
-
-def trained_words(vocabulary: Vocabulary) -> Source:
-    """Every training token, with its share of the training text."""
-    return Source(vocabulary.words, *vocabulary.frequencies)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Context:
-    """The shares of the lexicon, the recent words and the escape add up to 1."""
+    lists: tuple[WordList, ...]
+    spelled: SpelledWords
+    _known_shares: dict[str, float] = field(default_factory=dict, init=False)
 
-    state: np.ndarray  # [reader_width]
-    lexicon: Source  # with the n-grams
-    recent: Source  # with the repeats
-    log_escape: float
-    scope: Scopes
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return *self.lists, self.spelled
+
+    def named(self, name: Name) -> Iterator[WordList]:
+        return (words for words in self.lists if words.name == name)
+
+    def log_terms(self, prefix: str, words: Sequence[str]) -> np.ndarray:
+        """[NAMES, words + 1]: the terms of u(w) for each word, and last of u(p…), the weight of all that begin so."""
+        terms: dict[Name, Sequence[float] | np.ndarray] = {}
+        for source in self.sources:
+            own = [*source.log_weights(words), source.log_mass(prefix)]
+            terms[source.name] = np.logaddexp(terms[source.name], own) if source.name in terms else own
+        return np.array([terms.get(name, [IMPOSSIBLE] * (len(words) + 1)) for name in NAMES])
 
     def known(self, prefix: str, count: int) -> list[str]:
-        """The weightiest lexicon and recent words that begin with a prefix."""
-        words = {*self.lexicon.best(prefix, count), *self.recent.best(prefix, count)}
-        return sorted(words, key=lambda word: (-self.known_share(word), word))[:count]
+        """The weightiest listed words that begin with a prefix."""
+        words = {word for source in self.lists for word in source.best(prefix, count)}
+        return [word for _, word in sorted([(-self.known_share(word), word) for word in words])[:count]]
 
     def known_share(self, word: str) -> float:
-        return self.lexicon.share(word) + self.recent.share(word)
+        if (share := self._known_shares.get(word)) is None:
+            share = self._known_shares[word] = sum([source.share(word) for source in self.lists], 0.0)
+        return share
 
     def known_total(self, prefix: str) -> float:
-        return self.lexicon.total(prefix) + self.recent.total(prefix)
+        return sum([source.total(prefix) for source in self.lists], 0.0)
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     context: Context
     prefix: str = ""  # the start of the token, with its space
 
@@ -102,49 +59,19 @@ class Query:
         return "" if self.prefix == " " else self.prefix
 
 
-def standpoints_of(queries: Sequence[Query]) -> Scopes:
-    return Scopes.join([query.context.scope for query in queries])
+def is_rescored(settings: Settings, query: Query) -> bool:
+    """Whether C has any words. Before the first letter the full model's beam would be all cost."""
+    return settings.has("crf") and (settings.method == "crf" or bool(query.letters))
 
 
-def contexts_for(
-    network: Network,
-    states: np.ndarray,
-    recent_logits: np.ndarray,
-    recent_tokens: Sequence[str],
-    matches: Matches,
-) -> list[Context]:
-    """A context for each of `states` [places, reader_width], given `recent_logits` [places, tokens]."""
-    reader, vocabulary, scopes = network.reader, network.vocabulary, matches.scopes
-    size = len(vocabulary.lexicon)
-    lexicon_logits = reader.lexicon_logits(states) if size else states[:, :0]
-    log_weights = NUMPY.log_softmax(np.hstack([lexicon_logits, recent_logits, reader.escape_logits(states)[:, None]]))
-    distances = matches.distances.reshape(len(states), -1)
-    mixed = np.zeros((len(states), 1 + POOLS + distances.shape[1]), np.float32)
-    if network.settings.has_mixer:
-        mixed = log_shares(NUMPY, network.weights, states, matches)
-        log_weights += mixed[:, :1]
-    shares, repeat_shares = np.exp(log_weights), np.exp(mixed[:, 1 + POOLS :])
-    unit_shares = np.exp(mixed[:, 1 : 1 + POOLS]) / np.maximum(matches.totals, 1)
+def beam_words(query: Query, width: int) -> list[str]:
+    found = query.context.spelled.best(query.letters, width) if width else []
+    return [word for word in found if word.startswith(query.prefix)]
 
-    remembered = scopes.memories[0].tokens
-    repeats = [
-        [remembered[place - back] for back in row if back]
-        for place, row in zip(scopes.places.tolist(), distances.tolist(), strict=True)
-    ]
-    recent_words = sorted(set(recent_tokens).union(*repeats))
-    numbers = {word: number for number, word in enumerate(recent_words)}
-    recent_places = np.array([numbers[token] for token in recent_tokens], np.int64)
-    every_place = np.arange(len(recent_words))
 
-    contexts = []
-    for row, state in enumerate(states):
-        lexicon = Source(vocabulary.words, vocabulary.lexicon_places, shares[row, :size])
-        if network.ngrams:
-            more = network.ngrams.spread(matches.phrases[row], scopes.views[row], unit_shares[row])
-            places, parts = map(np.concatenate, zip((lexicon.places, lexicon.shares), more, strict=True))
-            lexicon = Source.adding_up(vocabulary.words, places, parts)
-        places = np.concatenate([recent_places, np.array([numbers[token] for token in repeats[row]], np.int64)])
-        parts = np.concatenate([shares[row, size:-1], repeat_shares[row, distances[row] > 0]])
-        recent = Source(recent_words, every_place, np.bincount(places, parts, len(recent_words)))
-        contexts.append(Context(state, lexicon, recent, float(log_weights[row, -1]), scopes[row : row + 1]))
-    return contexts
+def candidates(settings: Settings, query: Query, beam: list[str] | None = None) -> list[str]:
+    """C(h, p): the speller's beam, by default the model's own, and the weightiest listed words."""
+    if not is_rescored(settings, query):
+        return []
+    beam = beam_words(query, settings.beam) if beam is None else beam
+    return list(dict.fromkeys(beam + query.context.known(query.prefix, settings.shortlist)))

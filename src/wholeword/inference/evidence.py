@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wholeword.inference.dynamic_vocabulary import Query, standpoints_of
+from wholeword.inference.dynamic_vocabulary import Query
 from wholeword.network.network import Network
+from wholeword.network.scorers import EVIDENCE
 
 _FAINT = 1e-9  # a share that counts as nothing
 _SHORTEST_STEM = 5
@@ -13,49 +14,26 @@ _LONGEST_ENDING = 3
 
 
 def evidence_for(
-    network: Network,
-    queries: Sequence[Query],
-    words: Sequence[str],
-    owners: np.ndarray,
-    shares: np.ndarray,
-    log_base: np.ndarray,
-    log_prefix: np.ndarray,
+    network: Network, query: Query, words: Sequence[str], log_terms: np.ndarray, log_prefix: float
 ) -> np.ndarray:
-    """[words, EVIDENCE], scaled to about ±1. A row depends on its own word and query alone.
+    """[words, EVIDENCE], scaled to about ±1, given the terms of each word's u(w), and log u(p…)."""
+    context, typed, tokens = query.context, len(query.prefix), network.vocabulary.tokens(words)
+    facts, shares = np.zeros((EVIDENCE, len(words)), np.float32), np.exp(log_terms)
 
-    For each word, `shares` has its lexicon and recent shares, `log_base` is log u(w) / u(p…), and `log_prefix` is
-    log u(p…).
-    """
-    rows = []
-    for word, owner in zip(words, owners.tolist(), strict=True):
-        context, typed = queries[owner].context, len(queries[owner].prefix)
-        # Recent words with the same stem: a name comes back with another ending.
-        kin = context.recent.total(word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)])
-        rows.append((kin, typed, len(word) - typed))
-    kin_share, typed_length, rest_length = np.array(rows).T
-    weight, places = np.zeros(len(words)), network.vocabulary.rows(words)
+    # Recent words with the same stem: a name comes back with another ending.
+    stems = [word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)] for word in words]
+    kin = [[recent.total(stem) for stem in stems] for recent in context.named("recent")]
+    shares[2] = np.maximum(sum(map(np.array, kin)) - shares[1], 0)
+    facts[:3] = np.log1p(shares / _FAINT) / 8
+    facts[3] = np.maximum(np.logaddexp.reduce(log_terms) - log_prefix, -30) / 4 + 1
+    facts[4] = max(log_prefix, -30) / 4 + 1
     if counts := network.speller.counts:
-        weight = counts.weights[standpoints_of(queries).views[owners], places] * (places >= 0)
-    return np.column_stack(
-        [
-            np.log1p(shares / _FAINT) / 8,
-            np.log1p((kin_share - shares[:, 1]).clip(min=0) / _FAINT) / 8,
-            log_base.clip(min=-30) / 4 + 1,
-            log_prefix.clip(min=-30) / 4 + 1,
-            np.log1p(weight),
-            _fit(network, queries, words, owners) / 2,
-            typed_length / 4,
-            rest_length / 4,
-        ]
-    ).astype(np.float32)
-
-
-def _fit(network: Network, queries: Sequence[Query], words: Sequence[str], owners: np.ndarray) -> np.ndarray:
-    """query(h) · embed(w), the lexicon's own score, which any word has through its characters."""
-    if not network.settings.has("lexicon"):
-        return np.zeros(len(words))
-    ops, reader = network.ops, network.reader
-    states = ops.array(np.stack([query.context.state for query in queries]))
-    log_totals = ops.numpy(reader.escape_logits(states)) - [query.context.log_escape for query in queries]
-    logits = (ops.take(reader.lexicon_queries(states), owners) * reader.embed(words)).sum(-1)
-    return np.asarray(ops.numpy(logits) - log_totals[owners])
+        facts[5] = np.log1p(counts.weights[context.spelled.scope.table[0, 0]].take(tokens.ids) * (tokens.ids >= 0))
+    if network.settings.has("lexicon"):
+        # query(h) · embed(w), the lexicon's own score, which any word has through its characters.
+        reader, speller = network.reader, context.spelled
+        log_total = float(reader.escape_logits(speller.states)[0]) - speller.log_share
+        facts[6] = (reader.embed(tokens).dot(reader.lexicon_queries(speller.states)[0]) - log_total) / 2
+    facts[7] = typed / 4
+    facts[8] = [(len(word) - typed) / 4 for word in words]
+    return facts.T

@@ -9,8 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from wholeword.inference.dynamic_vocabulary import Context
-from wholeword.inference.mixture import base_log_probs
-from wholeword.inference.state import CHUNK, State, advance, next_context, read, start_state
+from wholeword.inference.state import State, advance, next_context, read, start_state
 from wholeword.network.network import Network
 
 History = tuple[str, ...]
@@ -48,9 +47,9 @@ class Histories:
     def log_probs(self, history: History, tokens: Sequence[str]) -> list[float]:
         """Of a run of tokens, which is several times faster than asking for each one's context."""
         state, found = self._entry(history).state, []
-        for first in range(0, len(tokens), CHUNK):
-            state, reading = read(self._network, state, chunk := tokens[first : first + CHUNK])
-            found += base_log_probs(self._network, reading, chunk).tolist()
+        for chunk in read(self._network, state, tokens):
+            found += chunk.mixture(self._network).log_probs(chunk.tokens)[0].tolist()
+            state = chunk.after
         if len(history) + len(tokens) <= _LONGEST:
             self._keep((*history, *tokens), _Entry(state))
         return found
@@ -66,9 +65,7 @@ class Histories:
                 state, known = entry.state, length
                 break
         if len(history) - known > _NEAR:  # its siblings will be asked for next
-            for first in range(known, len(history) - 1, CHUNK):
-                state = advance(self._network, state, history[first : min(first + CHUNK, len(history) - 1)])
-            known = len(history) - 1
+            state, known = advance(self._network, state, history[known:-1]), len(history) - 1
             self._keep(history[:known], _Entry(state))
         return self._keep(history, _Entry(advance(self._network, state, history[known:])))
 

@@ -11,8 +11,8 @@ from wholeword.text.tokenizer import LOOKAHEAD, MAX_LETTERS, normalise, split_ty
 
 MAX_CONTEXT = 1_000_000  # characters
 
-_MAX_MARKS = 64
-_SINGLY = 3  # the last tokens each get a mark, since edits come at the end
+_MAX_BOOKMARKS = 64
+_SINGLY = 3  # the last tokens each get a bookmark, since edits come at the end
 
 
 def checked_context(text: str) -> str:
@@ -23,8 +23,8 @@ def checked_context(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Mark:
-    """The state after `offset` characters, which `tokens` led to from the mark before."""
+class Bookmark:
+    """The state after `offset` characters, which `tokens` led to from the bookmark before."""
 
     offset: int
     state: State
@@ -35,47 +35,44 @@ class IncrementalReader:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._text = ""
-        self._marks = [Mark(0, start_state(network))]
+        self._bookmarks = [Bookmark(0, start_state(network))]
 
-    def read(self, text: str) -> tuple[Mark, str, str]:
-        """For a normalised text: the mark after its finished tokens, the next token's start and the word so far."""
-        marks, doubtful = self._marks, []
-        while len(marks) > 1 and not self._still_holds(marks[-1], text):
-            doubtful.append(marks.pop())
+    def read(self, text: str) -> tuple[Bookmark, str, str]:
+        """For a normalised text: the bookmark after its finished tokens, the next one's start, the word so far."""
+        bookmarks, doubtful = self._bookmarks, []
+        while len(bookmarks) > 1 and not self._still_holds(bookmarks[-1], text):
+            doubtful.append(bookmarks.pop())
         self._text = text
 
-        mark = marks[-1]
-        tokens, prefix, word = split_typed(text[mark.offset :])
+        bookmark = bookmarks[-1]
+        tokens, prefix, word = split_typed(text[bookmark.offset :])
         singly_from = max(0, len(tokens) - _SINGLY)
         starts = [*range(0, singly_from, CHUNK), *range(singly_from, len(tokens) + 1)]
         for start, end in pairwise(starts):
             part = tokens[start:end]
-            offset = mark.offset + sum(map(len, part))
-            # A mark too near the cursor to be sure of is mostly right after all.
+            offset = bookmark.offset + sum(map(len, part))
+            # A bookmark too near the cursor to be sure of is mostly right after all.
             if doubtful and (doubtful[-1].offset, doubtful[-1].tokens) == (offset, part):
-                mark = doubtful.pop()
+                bookmark = doubtful.pop()
             else:
-                mark, doubtful = Mark(offset, advance(self._network, mark.state, part), part), []
+                bookmark, doubtful = Bookmark(offset, advance(self._network, bookmark.state, part), part), []
             # Reading must not resume inside a word, where a long token or its apostrophe may have left off.
             can_resume = all(len(token) < MAX_LETTERS for token in tokens[max(0, end - 2) : end])
-            # States far apart share no memory, so a long paste leaves marks only 1, 2, 4, … chunks from its end.
+            # States far apart share no cache, so a long paste is marked only 1, 2, 4, … chunks from its end.
             if can_resume and ((len(tokens) - end) // CHUNK).bit_count() <= 1:
-                marks.append(mark)
-            if len(marks) > _MAX_MARKS:
-                del marks[1 : _MAX_MARKS // 2 : 2]
-        return mark, prefix, word
+                bookmarks.append(bookmark)
+            if len(bookmarks) > _MAX_BOOKMARKS:
+                del bookmarks[1 : _MAX_BOOKMARKS // 2 : 2]
+        return bookmark, prefix, word
 
     def before_last(self, text: str, count: int) -> tuple[State, list[str]]:
         """The last `count` tokens of a normalised text, finished or not, and the state before them."""
         self.read(text)
-        for mark in reversed(self._marks):
-            if len(tokens := tokenize(text[mark.offset :])) >= count:
+        for bookmark in reversed(self._bookmarks):
+            if len(tokens := tokenize(text[bookmark.offset :])) >= count:
                 break
-        state, earlier = mark.state, tokens[:-count]
-        for first in range(0, len(earlier), CHUNK):
-            state = advance(self._network, state, earlier[first : first + CHUNK])
-        return state, tokens[-count:]
+        return advance(self._network, bookmark.state, tokens[:-count]), tokens[-count:]
 
-    def _still_holds(self, mark: Mark, text: str) -> bool:
-        end = mark.offset + LOOKAHEAD
+    def _still_holds(self, bookmark: Bookmark, text: str) -> bool:
+        end = bookmark.offset + LOOKAHEAD
         return end <= len(self._text) and text.startswith(self._text[:end])

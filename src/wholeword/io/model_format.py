@@ -55,15 +55,13 @@ def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
     if version == 1:
         options = options | {"memory": 0, "followers": False}
     settings = replace(Settings(**options), without=tuple(options["without"]))
-    with ThreadPoolExecutor(1) as pool:  # the n-grams and the counts each take a fifth of a second
+    with ThreadPoolExecutor(1) as pool:  # zlib lets the rest go on meanwhile
         unpacking = pool.submit(_decode_ngrams, tensors.pop(_NGRAMS)) if settings.has_ngrams else None
         vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version)
         weights = _decode_weights(tensors)
         shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
         if shapes != {name: weight.shape for name, weight in weights.items() if np.isfinite(weight).all()}:
             raise ValueError("the weights do not fit the settings")
-        if settings.has("counts"):
-            _ = vocabulary.prefix_counts
         ngrams = NGrams(*unpacking.result(), vocabulary.is_rare) if unpacking else None
     if ngrams and ngrams.entries.astype(np.uint32).max() >= len(vocabulary.counts):
         raise ValueError("the n-grams do not fit the vocabulary")
@@ -83,6 +81,9 @@ def _decode_vocabulary(packed: np.ndarray, version: int) -> Vocabulary:
     words = json.loads(text.decode("utf-8", "surrogatepass"))
     if max(map(len, words["counts"])) > 2 * MAX_LETTERS or SPACE + len(words["characters"]) > 2**SYMBOL_BITS:
         raise ValueError("a word or the alphabet is too long")
+    # Kernels check no bounds, so whatever they index by is checked here.
+    if words["lexicon"] != sorted(words["counts"].keys() & words["lexicon"]) or not words["characters"].startswith(" "):
+        raise ValueError("the lexicon or the alphabet does not fit the words")
     return Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
 
 

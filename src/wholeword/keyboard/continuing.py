@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from wholeword.inference.crf import log_prefixes, rescored_for, true_log_probs
+from wholeword.inference.crf import log_prefixes, true_log_prob
 from wholeword.inference.dynamic_vocabulary import Context, Query
 from wholeword.inference.state import State, advance
 from wholeword.network.network import Network
@@ -28,15 +28,15 @@ def next_characters(network: Network, context_of: ContextOf, state: State, token
         state, tokens = advance(network, state, tokens[:1]), tokens[1:]
     for first, token in enumerate(tokens):
         ways.append((log_weight, context := context_of(state), "", "".join(tokens[first:])))
-        log_weight += float(true_log_probs(network, [Query(context)], [[]], [token])[0])
+        log_weight += true_log_prob(network, Query(context), token)
         state = advance(network, state, [token])
     ways.append((log_weight, context_of(state), "".join(tokens), ""))
     for _, context, _, prefix in ways:
-        listed |= dict.fromkeys(characters_after(context.recent.words, prefix))
+        listed |= dict.fromkeys(c for words in context.named("recent") for c in characters_after(words.words, prefix))
 
     log_weights = np.full(len(listed) + 1, -np.inf)
     for log_weight, context, finished, prefix in ways:
-        found = log_prefixes(network, context, prefix, list(listed))
+        found = log_prefixes(context, prefix, list(listed))
         # The speller leaks a little to sequences that the tokenizer never makes, such as "the" and then "re".
         is_cut_so = [_joins(tokens, prefix, c) if prefix else tokenize(finished + c)[-1] == c for c in listed]
         log_weights = np.logaddexp(log_weights, np.where([*is_cut_so, True], log_weight + found, -np.inf))
@@ -53,8 +53,7 @@ def log_prob(network: Network, context_of: ContextOf, state: State, prefix: str,
     if tokens and tokens[0] == prefix:
         state, tokens, prefix = advance(network, state, tokens[:1]), tokens[1:], ""
     for token in tokens:
-        queries = [Query(context_of(state), prefix if token.startswith(prefix) else "")]
-        total += float(true_log_probs(network, queries, rescored_for(network, queries), [token])[0])
+        total += true_log_prob(network, Query(context_of(state), prefix if token.startswith(prefix) else ""), token)
         state, prefix = advance(network, state, [token]), ""
     return min(total, 0.0)
 

@@ -14,7 +14,8 @@ from dataclasses import replace
 import numpy as np
 
 from wholeword.errors import WholewordError
-from wholeword.inference.dynamic_vocabulary import Context, Source
+from wholeword.inference.dynamic_vocabulary import Context
+from wholeword.inference.sources.source import WordList
 from wholeword.keyboard.profile import Entry, Profile
 from wholeword.text.case import caseless, runs_of
 
@@ -75,15 +76,16 @@ class LearnedWords:
     def mixed_into(self, context: Context) -> Context:
         if not self._words:
             return context
-        counts, times = self._table.T
+        speller, (counts, times) = context.spelled, self._table.T
         share = _SHARE * counts.sum() / (counts.sum() + _HALF_TRUST)
         lateness = 1 / (times.max() - times + _HALF_TRUST)
-        weights = (counts / counts.sum() + lateness / lateness.sum()) * (share / 2 * math.exp(context.log_escape))
+        weights = (counts / counts.sum() + lateness / lateness.sum()) * (share / 2 * math.exp(speller.log_share))
         spaced = context.known_total(" ") / max(context.known_total(""), 1e-30)
         spaced = min(max(spaced, _LEAST_SPACING), 1 - _LEAST_SPACING)
         tokens = self._spaced + self._words  # a space sorts before every letter
-        learned = Source(tokens, np.arange(len(tokens)), np.concatenate([spaced * weights, (1 - spaced) * weights]))
-        return replace(context, recent=learned.plus(context.recent), log_escape=context.log_escape + math.log1p(-share))
+        shares = np.concatenate([spaced * weights, (1 - spaced) * weights])
+        lists = *context.lists, WordList("recent", tokens, np.arange(len(tokens)), shares)
+        return Context(lists, replace(speller, log_share=speller.log_share + math.log1p(-share)))
 
     def _change(self, changes: list[Entry]) -> None:
         _add_to(self._unsaved, changes)

@@ -37,9 +37,12 @@ class Profile:
                 self.close()
                 raise
         self._version: int | None = None
+        self._is_shared = file is not None
 
     def has_changed(self) -> bool:
-        """Whether another session wrote since the last call. True at first."""
+        """Whether another session wrote since the last call."""
+        if not self._is_shared:
+            return False
         with self._explained():
             before, self._version = self._version, self._value("PRAGMA data_version")
         return before != self._version

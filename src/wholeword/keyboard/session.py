@@ -36,7 +36,7 @@ class Session:
     ) -> None:
         self.learning = learning
         self._network, self._blocked, self._policy = network, blocked, policy
-        self._marks = IncrementalReader(network)
+        self._reader = IncrementalReader(network)
         self._profile = Profile(profile)
         self._learned = LearnedWords(self._profile)
         self._watcher = Watcher(network.vocabulary, self._learned)
@@ -49,23 +49,23 @@ class Session:
         check_range("k", k, 1, MAX_SUGGESTIONS)
         with self._lock:
             read = self._see(text)
-            mark, prefix, word = self._marks.read(read)
+            bookmark, prefix, word = self._reader.read(read)
             policy = replace(self._policy, is_blocked=self._blocked.after(read.removesuffix(word)))
-            request = Request(self._context(mark.state), mark.tokens[-1], prefix, word, k, policy)
+            request = Request(self._context(bookmark.state), bookmark.tokens[-1], prefix, word, k, policy)
         respell = style_of(text, word)
-        return [replace(s, word=respell(s.word)) for s in suggest(self._network, [request], beam)[0]]
+        return [Suggestion(respell(s.word), s.probability, s.source) for s in suggest(self._network, request, beam)]
 
     def word_so_far(self, text: str) -> str:
         """The end of the text that a suggestion replaces."""
         with self._lock:
-            return as_typed(text, self._marks.read(checked_context(text))[2])
+            return as_typed(text, self._reader.read(checked_context(text))[2])
 
     def next_characters(self, text: str) -> dict[str, float]:
         """Each character's probability, likeliest first. The key "" stands for all those that are not listed."""
         self._network.settings.check_scores_words()
         with self._lock:
             return continuing.next_characters(
-                self._network, self._context, *self._marks.before_last(self._see(text), 2)
+                self._network, self._context, *self._reader.before_last(self._see(text), 2)
             )
 
     def log_prob(self, text: str, continuation: str) -> float:
@@ -73,8 +73,8 @@ class Session:
         self._network.settings.check_has_bits()
         check_range("the continuation's length", len(continuation), 1, _MAX_CONTINUATION)
         with self._lock:
-            mark, prefix, _ = self._marks.read(self._see(text))
-            return continuing.log_prob(self._network, self._context, mark.state, prefix, normalise(continuation))
+            bookmark, prefix, _ = self._reader.read(self._see(text))
+            return continuing.log_prob(self._network, self._context, bookmark.state, prefix, normalise(continuation))
 
     def learn(self, text: str) -> None:
         """Learn from a finished text, its last word too. Words that were learned as it was typed count once."""

@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from wholeword.inference.dynamic_vocabulary import Context, Source
-from wholeword.text.case import plain_letter
+from wholeword.inference.dynamic_vocabulary import Context
+from wholeword.inference.sources.source import WordList
+from wholeword.text.case import fold, plain_letter
 from wholeword.text.sorted_words import characters_after, has_prefix
-from wholeword.text.tokenizer import fold
 
 # The chance of each slip, at one place and with one letter.
 _SWAPPED = 0.005
@@ -22,20 +22,23 @@ _MOST_MEANINGS = 6
 
 
 def meanings(
-    context: Context, trained: Source, characters: str, prefix: str, exact: Collection[str]
+    context: Context, trained: WordList, characters: str, prefix: str, exact: Collection[str]
 ) -> dict[str, float]:
     """The likeliest prefixes that lie outside the `exact` ones, each with the chance that it was typed as `prefix`.
 
     `trained` holds every training word, and `characters` their characters.
     """
-    recent, typed, found = context.recent.words, prefix.removeprefix(" "), dict[str, float]()
+    typed, found = prefix.removeprefix(" "), dict[str, float]()
     spaces = {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
-    for words, own in ((trained.words, characters), (recent, "".join(sorted(set("".join(recent)))))):
+    recent = [(own.words, "".join(sorted(set("".join(own.words))))) for own in context.named("recent")]
+    for words, own in [(trained.words, characters), *recent]:
         for space, chance in spaces.items():
             found |= {meant: chance * more for meant, more in near_prefixes(words, own, space, typed).items()}
 
+    escape = math.exp(context.spelled.log_share)
+
     def worth(meant: str) -> float:
-        return found[meant] * (context.known_total(meant) + math.exp(context.log_escape) * trained.total(meant))
+        return found[meant] * (context.known_total(meant) + escape * trained.total(meant))
 
     others = (meant for meant in found if not meant.startswith(tuple(exact)))
     return {meant: found[meant] for meant in sorted(others, key=worth, reverse=True)[:_MOST_MEANINGS]}

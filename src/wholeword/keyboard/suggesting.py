@@ -1,27 +1,28 @@
 """From the model's distribution over tokens to k different whole words that follow what was typed."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from wholeword.inference.beam import search
-from wholeword.inference.crf import SOURCES, beam_words, is_rescored, rescored_words, steering_for, weigh, words_of
-from wholeword.inference.dynamic_vocabulary import Context, Query, standpoints_of, trained_words
+from wholeword.inference.crf import weigh
+from wholeword.inference.dynamic_vocabulary import NAMES, Context, Query, beam_words, candidates, is_rescored
+from wholeword.inference.sources.source import WordList
 from wholeword.keyboard.slips import OTHER_FORM, meanings
+from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.network import Network
-from wholeword.network.ops import IMPOSSIBLE
 from wholeword.text.alphabet import SPACE
-from wholeword.text.case import forms_of
-from wholeword.text.tokenizer import fold, is_blank, is_word
+from wholeword.text.case import fold, forms_of, other_forms
+from wholeword.text.hashing import hash_text
+from wholeword.text.tokenizer import is_blank, is_word
 
 MAX_SUGGESTIONS = 200
 INVENTED_FLOOR = 0.01  # an invented word less likely than this gives way to any known one
 
 _WIDEST_SEARCH = 1024
 
-_Form = tuple[float, str, np.ndarray]  # a log probability, the word, and its sources' shares
+_Form = tuple[float, str, list[float]]  # a log probability, the word, and the log terms of its base weight
 
 
 @dataclass(frozen=True)
@@ -76,48 +77,30 @@ class _Reading:
     rescored: list[str] = field(default_factory=list)
 
 
-def suggest(network: Network, requests: Sequence[Request], beam: int) -> list[list[Suggestion]]:
+def suggest(network: Network, request: Request, beam: int) -> list[Suggestion]:
     """`beam` fixes the distribution. Where it yields too few words, wider searches find more in the tail."""
     settings = network.settings
-    readings = [_readings(network, request, beam) for request in requests]
-    searched = [
-        typed
-        for typed, *_ in readings
-        if typed.query.letters or not settings.has("lexicon") or is_rescored(settings, typed.query)
-    ]
-    for typed, words in zip(searched, beam_words(network, [r.query for r in searched], beam), strict=True):
-        typed.beam, typed.rescored = words, rescored_words(settings, typed.query, words) if beam else []
-
-    answers: list[list[Suggestion]] = [[] for _ in requests]
-    waiting, reach = list(range(len(requests))), 1
-    while waiting:
-        for index, answer in zip(waiting, _rank(network, [readings[i] for i in waiting], reach), strict=True):
-            answers[index] = answer
+    typed, *_ = readings = _readings(network, request, beam)
+    if beam and (typed.query.letters or not settings.has("lexicon") or is_rescored(settings, typed.query)):
+        typed.beam = beam_words(typed.query, beam)
+        typed.rescored = candidates(settings, typed.query, typed.beam)
+    reach = 1
+    while len(answer := _rank(network, readings, reach)) < request.k:
         reach *= 4
-        waiting = [i for i in waiting if len(answers[i]) < requests[i].k]
-        may_spell = reach * max(beam, 1) <= _WIDEST_SEARCH and beam > 0
-        short = [i for i in waiting if may_spell and not requests[i].policy.known_only]
-        waiting = [i for i in waiting if i in short or any(reading.has_more_known for reading in readings[i])]
-        widened = [readings[i][0] for i in short]
-        for typed, words in zip(widened, _more_words(network, widened, beam * reach), strict=True):
-            typed.beam = typed.beam + words
-    return answers
+        if 0 < reach * beam <= _WIDEST_SEARCH and not request.policy.known_only:
+            typed.beam = typed.beam + _more_words(network, request, beam * reach)
+        elif not any(reading.has_more_known for reading in readings):
+            break
+    return answer
 
 
-def _more_words(network: Network, readings: list[_Reading], width: int) -> list[list[str]]:
+def _more_words(network: Network, request: Request, width: int) -> list[str]:
     """A search that spends no places on words that are spaced the wrong way."""
-    if not readings:
-        return []
-    alphabet, queries = network.vocabulary.alphabet, [reading.query for reading in readings]
-    prefixes = [" " if reading.request.may_add_space else reading.query.prefix for reading in readings]
-    bans = np.zeros((len(readings), alphabet.size), np.float32)
-    bans[[not prefix for prefix in prefixes], SPACE] = -np.inf
-    states, steering = np.stack([query.context.state for query in queries]), steering_for(network.settings)
-    spellings = list(map(alphabet.encode, prefixes))
-    found = search(
-        network.speller, states, spellings, width, steering, standpoints_of(queries), lambda owners, _: bans[owners]
+    prefix, bans = " " if request.may_add_space else request.prefix, np.zeros(network.vocabulary.alphabet.size)
+    bans[SPACE] = IMPOSSIBLE
+    return request.context.spelled.best(
+        prefix, width, None if prefix else lambda rows, _: np.tile(bans, (len(rows), 1))
     )
-    return words_of(network, queries, found)
 
 
 def _readings(network: Network, request: Request, beam: int) -> list[_Reading]:
@@ -135,49 +118,38 @@ def _readings(network: Network, request: Request, beam: int) -> list[_Reading]:
     readings[0].asks_vocabulary = policy.known_only or (prefers_known and bool(readings[0].query.letters))
     if policy.fuzzy and request.word and request.word == request.prefix.removeprefix(" "):
         exact, vocabulary = [reading.query.prefix for reading in readings], network.vocabulary
-        meant = meanings(context, trained_words(vocabulary), vocabulary.characters, request.prefix, exact)
+        meant = meanings(context, WordList.of_training(vocabulary), vocabulary.characters, request.prefix, exact)
         readings += [_Reading(request, Query(context, prefix), chance, True, True) for prefix, chance in meant.items()]
     return readings
 
 
-def _candidates(network: Network, reading: _Reading, reach: int) -> list[str]:
+def _others(network: Network, reading: _Reading, reach: int) -> list[str]:
     """The words to weigh beside the rescored ones, each with its other known forms."""
     request, context, prefix = reading.request, reading.query.context, reading.query.prefix
     count = (request.k + 2 * (not reading.is_slip) if reading.query.letters else 2 * request.k + 6) * reach
-    known = context.known(prefix, count)
-    trained = trained_words(network.vocabulary).best(prefix, count) if reading.asks_vocabulary else []
-    reading.has_more_known = count in (len(known), len(trained))
-    tokens = [token for token in reading.beam + known + trained if request.accepts(token)]
-    forms = [
-        form
-        for token in tokens
-        for form in forms_of(token)
-        if form != token and form.startswith(prefix) and context.known_share(form) > 0
-    ]
+    is_in_c = reading.rescored and count <= network.settings.shortlist
+    known = reading.rescored if is_in_c else context.known(prefix, count)
+    trained = WordList.of_training(network.vocabulary).best(prefix, count) if reading.asks_vocabulary else []
+    reading.has_more_known = count <= max(len(known), len(trained))
+    tokens = list(filter(request.accepts, dict.fromkeys(reading.beam + known + trained)))
+    forms = [form for token in tokens for form in other_forms(token, prefix) if context.known_share(form) > 0]
     rescored = set(reading.rescored)
     return [token for token in dict.fromkeys(tokens + forms) if token not in rescored]
 
 
-def _rank(network: Network, groups: list[list[_Reading]], reach: int) -> list[list[Suggestion]]:
-    readings = [reading for group in groups for reading in group]
-    others = [_candidates(network, reading, reach) for reading in readings]
-    weighed = weigh(network, [r.query for r in readings], [r.rescored for r in readings], others)
-    sources = np.exp(weighed.log_sources - np.logaddexp.reduce(weighed.log_sources, -1, keepdims=True))
-
-    answers, row = [], 0
-    for group in groups:
-        request = group[0].request
-        log_odds = weighed.log_prefix[row : row + len(group)] + np.log([reading.weight for reading in group])
-        merged: dict[str, list[_Form]] = {}
-        for reading, log_share in zip(group, (log_odds - np.logaddexp.reduce(log_odds)).tolist(), strict=True):
-            columns = reading.rescored + others[row], weighed.log_probs[row].tolist(), sources[row]
-            for token, log_prob, source in zip(*columns, strict=False):  # rows are padded
-                if request.accepts(token):
-                    word = _completed(reading, token)
-                    merged.setdefault(fold(word), []).append((max(log_share + log_prob, IMPOSSIBLE), word, source))
-            row += 1
-        answers.append(_chosen(network, request, sorted(merged.values(), key=_probability, reverse=True)))
-    return answers
+def _rank(network: Network, readings: list[_Reading], reach: int) -> list[Suggestion]:
+    request, others = readings[0].request, [_others(network, reading, reach) for reading in readings]
+    weighed = [weigh(network, r.query, r.rescored, own) for r, own in zip(readings, others, strict=True)]
+    log_odds = [own.log_prefix + math.log(r.weight) for r, own in zip(readings, weighed, strict=True)]
+    log_total = float(np.logaddexp.reduce(log_odds))
+    merged: dict[str, list[_Form]] = {}
+    for reading, own, (log_probs, _, log_terms), log_odd in zip(readings, others, weighed, log_odds, strict=True):
+        columns = reading.rescored + own, log_probs.tolist(), log_terms.T.tolist()
+        for token, log_prob, terms in zip(*columns, strict=True):
+            if request.accepts(token):
+                word = _completed(reading, token)
+                merged.setdefault(fold(word), []).append((max(log_odd - log_total + log_prob, IMPOSSIBLE), word, terms))
+    return _chosen(network, request, sorted(merged.values(), key=_probability, reverse=True))
 
 
 def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> list[Suggestion]:
@@ -202,8 +174,8 @@ def is_known(network: Network, context: Context, word: str) -> bool:
     tokens = [space + form for form in forms_of(word) for space in (" ", "")]
     return (
         any(token in network.vocabulary.counts for token in tokens)
-        or any(context.recent.share(token) > 0 for token in tokens)
-        or context.scope.remembers(tokens)
+        or any(recent.share(token) > 0 for recent in context.named("recent") for token in tokens)
+        or bool((context.spelled.scope.visible_hashes().view(np.int64) == [[hash_text(t)] for t in tokens]).any())
     )
 
 
@@ -218,11 +190,16 @@ def _completed(reading: _Reading, token: str) -> str:
 
 
 def _probability(forms: list[_Form]) -> float:
-    return min(1.0, sum(math.exp(log_prob) for log_prob, _, _ in forms))
+    return min(1.0, sum([math.exp(form[0]) for form in forms]))
 
 
 def _merge(forms: list[_Form]) -> Suggestion:
     """One suggestion for a word's forms, spelled as the likeliest."""
     top, word, _ = max(forms, key=lambda form: form[0])
-    by_source = sum(math.exp(log_prob - top) * source for log_prob, _, source in forms)
-    return Suggestion(word, _probability(forms), SOURCES[int(np.argmax(by_source))])
+    by_source = [0.0] * len(NAMES)
+    for log_prob, _, log_terms in forms:
+        terms = [math.exp(term - max(log_terms)) for term in log_terms]
+        by_source = [
+            own + math.exp(log_prob - top) * term / sum(terms) for own, term in zip(by_source, terms, strict=True)
+        ]
+    return Suggestion(word, _probability(forms), NAMES[by_source.index(max(by_source))])

@@ -166,11 +166,15 @@ def _words(text: str, first: int = 0) -> Iterator[_Word]:
 
 def _word_at(text: str, offset: int) -> _Word | None:
     """The finished word that holds or touches an offset."""
+    if offset >= len(text):
+        return None
     word = next(dropwhile(lambda word: word.end < offset, _words(text[: offset + _REACH], offset - _REACH)), None)
     return word if word and word.start <= offset and word.finished_at <= len(text) else None
 
 
 def _just_finished(text: str) -> _Word | None:
+    if text[-1:].isalpha() and can_grow(text[-1]):
+        return None
     last = max(_words(text, len(text) - _REACH), key=lambda word: word.start, default=None)
     return last if last and last.finished_at <= len(text) <= last.end + _MOST_MARKS else None
 

@@ -1,15 +1,24 @@
 """The array operations that the network is written in. These run on NumPy; training swaps in torch."""
 
+import threading
 from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+
+from wholeword.counts.tallies import Tallies
+from wholeword.network import kernels, lstm
+from wholeword.network.kernels import IMPOSSIBLE
+from wholeword.runtime.kernels import aligned
+from wholeword.text.alphabet import Alphabet, Ints
+from wholeword.text.hashing import Hashes
+from wholeword.text.trie import NODE
 
 Array = Any  # a NumPy array or a torch tensor, as the Ops in use decide
 Weights = Mapping[str, Array]
 
-IMPOSSIBLE = -1e30  # stands for log 0 and, unlike -inf, leaves gradients finite
+_FEW_ROWS = 48  # up to which BLAS spends longer on copying a matrix than on the product
+_spaces = threading.local()
 
 
 def log_or_impossible(shares: np.ndarray) -> np.ndarray:
@@ -17,13 +26,19 @@ def log_or_impossible(shares: np.ndarray) -> np.ndarray:
 
 
 class Ops:
-    rows_at_once = 768  # of the speller's output layer, whose arrays then stay in the cache
+    rows_at_once = 256  # of the speller's output layer, whose arrays then stay in the cache
 
     def array(self, values: np.ndarray) -> Array:
         return values
 
     def numpy(self, x: Array) -> np.ndarray:
         return np.asarray(x)
+
+    def matrix(self, x: Array) -> Array:
+        """The same, laid out for many products."""
+        laid_out = aligned(*x.shape)
+        laid_out[:] = x
+        return laid_out
 
     def exp(self, x: Array) -> Array:
         return np.exp(x)
@@ -37,17 +52,40 @@ class Ops:
     def logaddexp(self, x: Array, y: Array) -> Array:
         return np.logaddexp(x, y)
 
-    def logsumexp(self, x: Array) -> Array:
-        """Over the last axis."""
-        top = x.max(-1)
-        shifted = x - top[..., None]
-        return np.log(np.exp(shifted, out=shifted).sum(-1)) + top
+    def matmul(self, x: Array, matrix: Array) -> Array:
+        if x.ndim != 2 or not 1 < len(x) <= _FEW_ROWS or matrix.size < 1024:
+            return x.dot(matrix) if x.ndim == 2 else x @ matrix
+        out = np.zeros((len(x), matrix.shape[1]), np.float32)
+        kernels.small_product(np.ascontiguousarray(x), matrix, out)
+        return out
 
-    def log_partition(self, queries: Array, rows: Array, bias: Array) -> Array:
-        return self.logsumexp(queries @ rows.T + bias)
+    def logsumexp(self, x: Array) -> Array:
+        """[rows, columns] to [rows]"""
+        kernels.logsumexp(np.ascontiguousarray(x), out := np.empty(len(x), np.float32))
+        return out
 
     def log_softmax(self, x: Array) -> Array:
-        return x - self.logsumexp(x)[..., None]
+        return x - self.logsumexp(x)[:, None]
+
+    def softmax_of(self, queries: Array, columns: Array, bias: Array) -> tuple[Array, Array]:
+        """For queries @ columns + bias: each row's logsumexp, and its softmax, which has no gradient."""
+        probs, log_totals = self.matmul(queries, columns), np.empty(len(queries), np.float32)
+        kernels.softmax(probs, bias, log_totals)
+        return log_totals, probs
+
+    def attention(self, queries: Array, keys: Array, by_distance: Array, past: int, reaches: Ints) -> Array:
+        """[streams · time, keys]: query · key + by_distance[distance − 1], for the keys within `reaches` [time].
+
+        The first of `queries` [streams, time, width] comes after `past` of the `keys` [streams, keys, width].
+        """
+        logits = (queries @ keys.swapaxes(1, 2)).reshape(-1, keys.shape[1])
+        kernels.add_by_distance(logits, by_distance, past, reaches)
+        return logits
+
+    def logsumexp_matching(self, logits: Array, keys: Hashes, asked: Hashes) -> Array:
+        """Of `attention`'s logits, over the `keys` [streams, keys] that equal what each row asks."""
+        kernels.logsumexp_matching(logits, keys, asked, out := np.empty(len(logits), np.float32))
+        return out
 
     def concat(self, arrays: Sequence[Array], axis: int = 0) -> Array:
         return np.concatenate(arrays, axis)
@@ -55,50 +93,54 @@ class Ops:
     def take(self, x: Array, rows: np.ndarray) -> Array:
         return x.take(rows, 0)
 
-    def mix_columns(self, x: Array, matrix: Array, columns: np.ndarray) -> Array:
-        """x @ matrix, where `matrix` has ones in the rows that `columns` name, and else only in its last row."""
-        mixed = x.take(columns, 1)
-        mixed += x[:, -1:] * matrix[-1]
-        return mixed
-
     def sum_rows(self, table: Array, rows: np.ndarray) -> Array:
         """[n, slots] rows of a table, summed to [n, width]. The table's last row counts as zero."""
-        return (table[rows] * (rows < len(table) - 1)[..., None]).sum(1)
+        kernels.sum_rows(table, rows, out := np.zeros((len(rows), table.shape[1]), np.float32))
+        return out
 
     def layer_norm(self, x: Array) -> Array:
-        return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)
+        kernels.layer_norm(x, out := np.empty_like(x))
+        return out
 
     def dropout(self, x: Array) -> Array:
         return x
 
-    def lstm_cell(self, gates: Array, cell: Array) -> tuple[Array, Array]:
-        """The gates are write, keep, value and show. As σ(x) = (1 + tanh(x / 2)) / 2, one tanh serves all four."""
-        width = gates.shape[-1] // 4
-        scale, shift = _gate_transform(width)
-        gates = gates * scale
-        np.tanh(gates, out=gates)
-        gates *= scale
-        gates += shift
-        cell = gates[..., width : 2 * width] * cell
-        cell += gates[..., :width] * gates[..., 2 * width : 3 * width]
-        return gates[..., 3 * width :] * np.tanh(cell), cell
-
     def lstm(self, inputs: Array, hidden: Array, cell: Array, weights: Sequence[Array]) -> tuple[Array, Array]:
         """Run over [time, streams, width]. Gives every hidden state, and the last cell."""
-        input_weight, hidden_weight, bias = weights
-        driven = inputs.reshape(-1, inputs.shape[-1]) @ input_weight.T + bias
-        states, hidden_weight = [], hidden_weight.T
-        for gates in driven.reshape(*inputs.shape[:2], -1):
-            gates += hidden.dot(hidden_weight)
-            hidden, cell = self.lstm_cell(gates, cell)
-            states.append(hidden)
-        return np.array(states), cell
+        (time, streams, _), (input_matrix, recurrent, bias) = inputs.shape, weights
+        nodes = np.zeros(size := (1 + time) * streams, NODE)  # each stream's first stands for its starting state
+        nodes["parent"] = nodes["owner"] = np.arange(-streams, size - streams)
+        states, cells = np.empty((2, size, len(recurrent)), np.float32)
+        states[:streams], cells[:streams] = hidden, cell
+        drive = self.matmul(inputs.reshape(time * streams, -1), input_matrix)
+        lstm.forward(nodes, streams, size, drive, bias[None], recurrent, states, cells, *lstm_space(len(recurrent)))
+        return states[streams:].reshape(time, streams, -1), cells[-streams:].copy()
+
+    def tree_lstm(self, nodes: np.ndarray, drive: Array, inputs: Array, recurrent: Array) -> Array:
+        """The hidden state of each node. See `lstm`."""
+        hidden, cell = np.empty((2, len(nodes), len(recurrent)), np.float32)
+        lstm.forward(nodes, 0, len(nodes), drive, inputs, recurrent, hidden, cell, *lstm_space(len(recurrent)))
+        return hidden
+
+    def symbol_logits(
+        self, outputs: Array, gates: Array, tallies: Tallies, biases: Array, nodes: np.ndarray, alphabet: Alphabet
+    ) -> Array:
+        """[nodes, symbols]: a symbol's folded form with its gated tallies, the capital if it is one, and its bias.
+
+        `outputs` begins with a column for each folded symbol and one for capitals. `biases` is [rules, symbols].
+        """
+        logits = np.empty((len(nodes), alphabet.size), np.float32)
+        forms = alphabet.folded, alphabet.capitals, alphabet.folded_size
+        kernels.symbol_logits(outputs, gates, *tallies[:3], *forms, biases, nodes, logits)
+        return logits
 
 
-@cache
-def _gate_transform(width: int) -> tuple[np.ndarray, np.ndarray]:
-    scale = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), width)
-    return scale, 1 - scale
+def lstm_space(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The last two arguments of `lstm.forward`. Each thread has its own."""
+    spaces = vars(_spaces).setdefault("by_width", {})
+    if width not in spaces:
+        spaces[width] = aligned(lstm.BLOCK, 4 * width), aligned(2 * lstm.BLOCK, width)
+    return cast(tuple[np.ndarray, np.ndarray], spaces[width])
 
 
 NUMPY = Ops()

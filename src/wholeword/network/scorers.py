@@ -11,7 +11,9 @@ from typing import Literal
 
 from wholeword.network.ops import Array, Ops, Weights
 from wholeword.network.speller import Spelled
-from wholeword.settings import Scorer
+from wholeword.settings import Scorer, Settings
+
+Gain = Literal["logit", "prob", "log_prob"]
 
 _QUERY_SCALE = 0.1
 EVIDENCE = 9  # facts about a word that the full model's score sees beside the speller's state
@@ -21,16 +23,12 @@ EVIDENCE = 9  # facts about a word that the full model's score sees beside the s
 class Steering:
     """A score built symbol by symbol, which can therefore rank a beam's prefixes."""
 
-    gain: Literal["logit", "prob", "log_prob"] = "log_prob"
+    gain: Gain = "log_prob"
     mean: bool = False
 
-    def gains(self, ops: Ops, logits: Array, log_probs: Array) -> Array:
-        if self.gain == "prob":
-            return ops.exp(log_probs)
-        return logits if self.gain == "logit" else log_probs
-
     def totals(self, ops: Ops, spelled: Spelled) -> Array:
-        return (self.gains(ops, spelled.logits, spelled.log_probs) * spelled.present).sum(-1)
+        gains = spelled.logits if self.gain == "logit" else spelled.log_probs
+        return (ops.exp(gains) * spelled.present if self.gain == "prob" else gains).sum(-1)
 
 
 LIKELIHOOD = Steering()
@@ -42,10 +40,15 @@ STEERING: dict[Scorer, Steering] = {
 }
 
 
+def steering_for(settings: Settings) -> Steering:
+    """A beam beside a tail should hold the likeliest words; a beam alone holds those that score best."""
+    return STEERING[settings.scorer] if settings.normaliser == "beam" else LIKELIHOOD
+
+
 def word_scores(ops: Ops, weights: Weights, scorer: Scorer, spelled: Spelled, states: Array, owners: Array) -> Array:
     """[spellings]: the scorer's value for each spelling, in the context `states[owner]`."""
     if scorer == "hidden":
-        query = _QUERY_SCALE * (states @ weights["crf.query"]) + weights["crf.query_bias"]
+        query = _QUERY_SCALE * ops.matmul(states, weights["crf.query"]) + weights["crf.query_bias"]
         return (ops.take(query, owners) * spelled.last_state).sum(-1)
     return STEERING[scorer].totals(ops, spelled) / spelled.present.sum(-1).clip(min=1)
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wholeword.counts.cache import RECALL_CHANNELS
 from wholeword.counts.ngrams import POOLS
 from wholeword.counts.phrases import PHRASES
 from wholeword.counts.prefixes import TABLES
+from wholeword.counts.tallies import CACHE_CHANNELS
 from wholeword.network.mixer import FACTS, REPEATS
 from wholeword.network.scorers import EVIDENCE
 from wholeword.settings import Settings
@@ -35,7 +35,7 @@ def _linear(inputs: int, outputs: int) -> Start:
 def speller_layout(settings: Settings, alphabet: Alphabet) -> dict[str, Start]:
     """The speller and its word score, which need only a context vector of `reader_width`."""
     width, context = settings.speller_width, settings.reader_width
-    rare = alphabet.is_capital | (np.arange(alphabet.size) < SPACE)
+    rare = (alphabet.capitals > 0) | (np.arange(alphabet.size) < SPACE)
     rare[0] = False
     starts = {
         "speller.symbols": Start((alphabet.folded_size + 1, settings.symbol_width), 0.9),
@@ -81,7 +81,7 @@ def layout(settings: Settings, vocabulary: Vocabulary) -> dict[str, Start]:
             "recent.near": Start((_NEAR_DISTANCES,)),
         }
     trust = np.repeat([0.7] + [0.3] * (TABLES - 1), 2).tolist() if settings.has("counts") else []  # most in the prefix
-    trust += [0.3] * RECALL_CHANNELS if settings.has_memory else []
+    trust += [0.3] * CACHE_CHANNELS if settings.has_memory else []
     if trust:
         starts |= {
             "counts.gates": Start((len(trust),), mean=np.array(trust)),

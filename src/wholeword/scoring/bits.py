@@ -9,16 +9,14 @@ from itertools import chain, islice
 
 import numpy as np
 
-from wholeword.inference.crf import rescored_for, true_log_probs
+from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Query
-from wholeword.inference.mixture import Reading, base_log_probs
-from wholeword.inference.state import read, read_contexts, start_state
+from wholeword.inference.state import CHUNK, Chunk, read, start_state
 from wholeword.network.network import Network
 from wholeword.runtime.threads import run_all
 from wholeword.text.tokenizer import is_blank, pieces, stream_units
 
-_CHUNK = 512  # tokens; with fewer, the threads wait for each other more
-_CHUNKS_AT_ONCE = 24
+_CHUNKS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def score_units(network: Network, units: Iterable[str], by_line: bool = False) -
     return _rows(_unit_bits(network, units, by_line))
 
 
-def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = _CHUNK) -> Iterator[float]:
+def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = CHUNK) -> Iterator[float]:
     jobs = _chunk_jobs(network, iter(tokens), by_line, chunk)
     for first in jobs:
         yield from first()  # alone, so that a short text starts no threads
@@ -53,22 +51,15 @@ def _chunk_jobs(
 ) -> Iterator[Callable[[], list[float]]]:
     """Reading must go in order; weighing what was read need not."""
     state = start_state(network)
-    restart = state if by_line else None
-    while batch := list(islice(tokens, chunk)):
-        if network.settings.method == "crf":  # the only method with a beam before the first letter
-            state, contexts = read_contexts(network, state, batch, restart)
-            yield partial(_rescored_bits, network, list(map(Query, contexts)), batch)
-        else:
-            state, reading = read(network, state, batch, restart)
-            yield partial(_base_bits, network, reading, batch)
+    return (partial(_bits, network, own) for own in read(network, state, tokens, state if by_line else None, chunk))
 
 
-def _rescored_bits(network: Network, queries: list[Query], tokens: list[str]) -> list[float]:
-    return _as_bits(true_log_probs(network, queries, rescored_for(network, queries), tokens))
-
-
-def _base_bits(network: Network, reading: Reading, tokens: list[str]) -> list[float]:
-    return _as_bits(base_log_probs(network, reading, tokens))
+def _bits(network: Network, chunk: Chunk) -> list[float]:
+    mixture = chunk.mixture(network)
+    if network.settings.method != "crf":  # the only method with a beam before the first letter
+        return _as_bits(mixture.log_probs(chunk.tokens)[0])
+    words = enumerate(chunk.tokens.texts)
+    return _as_bits(np.array([true_log_prob(network, Query(mixture.context(place)), word) for place, word in words]))
 
 
 def _as_bits(log_probs: np.ndarray) -> list[float]:

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from wholeword.errors import WholewordError
 from wholeword.inference.boundaries import log_spaces
-from wholeword.inference.crf import true_log_probs, weigh
+from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Context, Query
-from wholeword.inference.state import CHUNK, contexts_along
+from wholeword.inference.state import contexts_along
 from wholeword.network.network import Network
 from wholeword.text.tokenizer import check_word_length, is_word, tokenize
 
@@ -42,15 +42,12 @@ def score_words(network: Network, words: Iterable[str], with_entropy: bool = Fal
         return []
 
     tokens.append("\n")  # only for the context after the last word
-    contexts, parts, entropies, firsts = contexts_along(network, tokens), [], {}, set(starts)
-    for first in range(0, len(tokens), CHUNK):
-        chunk = list(islice(contexts, CHUNK))
-        own = true_log_probs(network, list(map(Query, chunk)), [[]] * len(chunk), tokens[first : first + CHUNK])
-        parts.append(np.stack([own, *log_spaces(network, chunk)]))
-        for place, context in enumerate(chunk, first):
-            if with_entropy and place in firsts:
-                entropies[place] = _entropy(network, context, " " * tokens[place].startswith(" "))
-    own, space, white = np.hstack(parts).astype(float)
+    places, entropies, firsts = [], {}, set(starts)
+    for place, (context, token) in enumerate(zip(contexts_along(network, tokens), tokens, strict=True)):
+        places.append((true_log_prob(network, Query(context), token), *log_spaces(context)))
+        if with_entropy and place in firsts:
+            entropies[place] = _entropy(network, context, " " * token.startswith(" "))
+    own, space, white = np.array(places).T
 
     rows = []
     for word, start, end in zip(words, starts, [*starts[1:], len(tokens) - 1], strict=True):
@@ -68,16 +65,17 @@ def score_words(network: Network, words: Iterable[str], with_entropy: bool = Fal
 
 def _entropy(network: Network, context: Context, prefix: str) -> float:
     """The words that the speller alone can give count as if they were spread like the training text's rare ones."""
-    lexicon, recent = context.lexicon, context.recent
-    span = lexicon.span(prefix)
-    shares = dict(zip(lexicon.places[span].tolist(), lexicon.shares[span].tolist(), strict=True))
-    span = recent.span(prefix)
-    words = recent.words[span]
-    for word, row, share in zip(words, network.vocabulary.rows(words).tolist(), recent.shares[span], strict=True):
-        shares[row if row >= 0 else word] = shares.get(row, 0.0) + share
-    known = np.array(list(shares.values()), float)
-    total = math.exp(weigh(network, [Query(context, prefix)], [[]], [[]]).log_prefix[0])
-    probs = np.append(known, max(total - known.sum(), 0))
+    spans = [(words, slice(*words.span(prefix))) for words in context.lists]
+    vocabulary, numbers, ids = network.vocabulary, dict[str, int](), list[Any]([[]])
+    for words, span in spans:
+        if words.words is vocabulary.words:
+            ids.append(words.ids[span])
+        else:
+            texts = [words.words[at] for at in words.ids[span].tolist()]
+            ids.append([vocabulary.ids.get(text, numbers.setdefault(text, -1 - len(numbers))) for text in texts])
+    shares = np.concatenate([[], *(words.shares[span] for words, span in spans)])
+    known = np.bincount(np.unique(np.concatenate(ids), return_inverse=True)[1], shares)
+    probs = np.append(known, math.exp(context.spelled.log_mass(prefix)))
     probs /= probs.sum()
     return float(probs[-1] * network.vocabulary.rare_entropy - probs[probs > 0] @ np.log2(probs[probs > 0]))
 

@@ -14,8 +14,9 @@ from wholeword.inference.histories import START
 from wholeword.io.nbest import Utterance
 from wholeword.network.network import Network
 from wholeword.speech.word_scorer import WordScorer
+from wholeword.text.case import fold, key_of
 from wholeword.text.conventions import Conventions
-from wholeword.text.tokenizer import fold, is_word, tokenize
+from wholeword.text.tokenizer import is_word, tokenize
 
 # Recognisers' scores come on any scale, so the weights span several orders of magnitude.
 _WEIGHTS = [0.0, *(float(f"{weight:.2g}") for weight in np.geomspace(0.001, 100, 41))]
@@ -102,7 +103,7 @@ def _misspells(network: Network, utterances: Sequence[Utterance]) -> bool:
 
 
 def _folded(text: str) -> list[str]:
-    return [fold(token.strip()) for token in tokenize(" ".join(_words(text))) if is_word(token)]
+    return [key_of(token) for token in tokenize(" ".join(_words(text))) if is_word(token)]
 
 
 def _words(text: str) -> list[str]:

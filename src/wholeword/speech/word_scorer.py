@@ -1,6 +1,7 @@
 """Score text one white-space word at a time, as decoders do, whether or not it is written like the training text."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -11,14 +12,13 @@ from wholeword.inference.crf import weigh
 from wholeword.inference.dynamic_vocabulary import Query
 from wholeword.inference.histories import Histories, History, extended
 from wholeword.network.network import Network
-from wholeword.text.case import cases_of
+from wholeword.text.case import cases_of, fold
 from wholeword.text.conventions import Conventions
-from wholeword.text.tokenizer import check_word_length, fold, is_word, tokenize
+from wholeword.text.tokenizer import check_word_length, is_word, tokenize
 
 Step = tuple[float, History]  # a natural log probability, and the history with that word
 
 _MARKS = regex.compile(r"(?:(?!(?<=\w)['’]\w)[\p{P}\p{S}])+")
-_AT_ONCE = 256
 
 
 class WordScorer:
@@ -40,18 +40,11 @@ class WordScorer:
             self._drops_marks = written.has_punctuation and not trained.has_punctuation
 
     def step(self, history: History, word: str) -> Step:
-        return self.steps([(history, word)])[0]
-
-    def steps(self, asks: Sequence[tuple[History, str]]) -> list[Step]:
-        tokens = [self.tokens_of(history, word) for history, word in asks]
-        found = [(0.0, history) for history, _ in asks]
-        for place in range(max(map(len, tokens), default=0)):
-            rows = (row for row, own in enumerate(tokens) if place < len(own))
-            while batch := list(islice(rows, _AT_ONCE)):
-                more = self._token_steps([(found[row][1], tokens[row][place]) for row in batch])
-                for row, (log_prob, history) in zip(batch, more, strict=True):
-                    found[row] = found[row][0] + log_prob, history
-        return found
+        total = 0.0
+        for token in self.tokens_of(history, word):
+            log_prob, history = self._token_step(history, token)
+            total += log_prob
+        return total, history
 
     def along(self, history: History, words: Sequence[str]) -> tuple[list[float], History]:
         """The steps of a run of words. Those that need no choice of form are read all at once."""
@@ -67,15 +60,15 @@ class WordScorer:
         return found + [min(0.0, sum(islice(log_probs, size))) for size in sizes], extended(history, tokens)
 
     def sentences(self, history: History, sentences: Sequence[Sequence[str]]) -> list[Step]:
-        """Rival sentences with their ends, word by word in step. What they share at the start is scored once."""
-        found = [(0.0, history)] * len(sentences)
-        for place in range(max(map(len, sentences), default=0) + 1):
-            asks = {row: (found[row][1], words[place]) for row, words in enumerate(sentences) if place < len(words)}
-            steps = dict(zip(distinct := list(dict.fromkeys(asks.values())), self.steps(distinct), strict=True))
-            for row, words in enumerate(sentences):
-                if place <= len(words):
-                    log_prob, after = steps[asks[row]] if row in asks else self.end(found[row][1])
-                    found[row] = found[row][0] + log_prob, after
+        """Rival sentences with their ends. What they share at the start is scored once."""
+        step, end, found = cache(self.step), cache(self.end), []
+        for words in sentences:
+            total, after = 0.0, history
+            for word in words:
+                log_prob, after = step(after, word)
+                total += log_prob
+            log_prob, after = end(after)
+            found.append((total + log_prob, after))
         return found
 
     def end(self, history: History) -> Step:
@@ -83,7 +76,7 @@ class WordScorer:
 
     def unknown(self, history: History) -> Step:
         """Some word that must be spelled."""
-        return self._histories.context(history).log_escape, extended(history, self.tokens_of(history, "unk"))
+        return self._histories.context(history).spelled.log_share, extended(history, self.tokens_of(history, "unk"))
 
     def tokens_of(self, history: Sequence[str], word: str) -> list[str]:
         check_word_length(word)
@@ -91,18 +84,12 @@ class WordScorer:
         word = " ".join(_MARKS.sub(" ", word).split()) if self._drops_marks else word
         return tokenize(self._vocabulary.space_between(history[-1] if history else "", word) + word) if word else []
 
-    def _token_steps(self, asks: list[tuple[History, str]]) -> list[Step]:
-        forms = [self._forms(token) for _, token in asks]
-        queries = [
-            Query(self._histories.context(history), " " * (self._space_is_given and token.startswith(" ")))
-            for history, token in asks
-        ]
-        weighed, steps = weigh(self._network, queries, [[]] * len(asks), forms).log_probs, []
-        for (history, token), own, row in zip(asks, forms, weighed, strict=True):
-            log_probs = row[: len(own)]
-            total = np.logaddexp.reduce(log_probs) if history else self._vocabulary.unigrams.log_prob(token)
-            steps.append((min(0.0, float(total)), extended(history, [own[log_probs.argmax()]])))
-        return steps
+    def _token_step(self, history: History, token: str) -> Step:
+        forms = self._forms(token)
+        query = Query(self._histories.context(history), " " * (self._space_is_given and token.startswith(" ")))
+        log_probs = weigh(self._network, query, [], forms).log_probs
+        total = np.logaddexp.reduce(log_probs) if history else self._vocabulary.unigrams.log_prob(token)
+        return min(0.0, float(total)), extended(history, [forms[log_probs.argmax()]])
 
     def _forms(self, token: str) -> list[str]:
         if not (self._ignores_case and is_word(token)):

@@ -7,15 +7,17 @@ so every string has a spelling and every run of digits is a character.
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from itertools import accumulate, chain
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.counts.phrases import HASH_FACTOR
-from wholeword.text.tokenizer import APOSTROPHES, MAX_LETTERS, can_grow, fold, is_blank
+from wholeword.runtime.kernels import inlined, kernel
+from wholeword.text.case import fold
+from wholeword.text.hashing import HASH_FACTOR
+from wholeword.text.tokenizer import APOSTROPHES, MAX_LETTERS, can_grow, is_blank
 
 Spelling = tuple[int, ...]
 Ints = NDArray[np.int64]
@@ -43,31 +45,22 @@ class _Stage(IntEnum):
     DIGITS = 6  # DIGITS + n: n more digits after the next one
 
 
-_STAGES = int(_Stage.DIGITS) + 5
+STAGES = int(_Stage.DIGITS) + 5
 _FORBIDDEN = -1
+_MOVE = np.dtype([("stage", np.int16), ("letters", np.int16), ("code", np.int32)])
+_FOLDED_SPACE = SPACE  # as nothing before it has a case
+_LONGEST_ESCAPE = 6
 
 
-@dataclass(slots=True)
-class Cursor:
-    """Where each of some unfinished spellings stands. Every field is [rows]."""
-
-    stage: Ints
-    letters: Ints
-    prefix_hash: NDArray[np.uint64]  # of the folded symbols so far, without the leading space
-    ending: NDArray[np.uint64]  # the last of those symbols, SYMBOL_BITS each
-
-    @classmethod
-    def start(cls, rows: int) -> Self:
-        zeros = np.zeros(rows, np.int64)
-        return cls(zeros, zeros, zeros.astype(np.uint64), zeros.astype(np.uint64))
+class Spellings(NamedTuple):
+    symbols: NDArray[np.int16]  # end to end
+    starts: Ints  # [spellings + 1]
+    longest: int
 
     @classmethod
-    def join(cls, cursors: Iterable["Cursor"]) -> Self:
-        columns = zip(*((c.stage, c.letters, c.prefix_hash, c.ending) for c in cursors), strict=True)
-        return cls(*map(np.concatenate, columns))
-
-    def __getitem__(self, rows: Ints | slice) -> "Cursor":
-        return Cursor(self.stage[rows], self.letters[rows], self.prefix_hash[rows], self.ending[rows])
+    def of(cls, spellings: Sequence[Spelling]) -> Self:
+        starts = np.array([0, *accumulate(map(len, spellings))])
+        return cls(np.fromiter(chain(*spellings), np.int16), starts, max(map(len, spellings), default=0))
 
 
 class Alphabet:
@@ -83,18 +76,20 @@ class Alphabet:
         kin = [*range(SPACE), *(self._symbols.get(fold(char), self._symbols[char]) for char in characters)]
         self.folded: Ints = np.unique(kin, return_inverse=True)[1]  # [symbols]
         self.folded_size = int(self.folded.max()) + 1
-        self._codes = (self.folded * (np.arange(self.size) != SPACE)).astype(np.uint64)
-        self.is_capital = np.array([False] * SPACE + [char.isupper() for char in characters])
+        self.capitals = np.array([False] * SPACE + [char.isupper() for char in characters], np.float32)
 
-        self._next_stage = np.full((_STAGES, self.size), _FORBIDDEN)
+        stages = np.full((STAGES, self.size), _FORBIDDEN)
         for symbol in range(self.size):
             for stage, next_stage in self._moves(symbol).items():
-                self._next_stage[stage, symbol] = next_stage
-        self._adds_letter = (self._next_stage != _FORBIDDEN) & (self._next_stage != _Stage.APOSTROPHE)
-        self._adds_letter[_Stage.DIGITS :] = self._adds_letter[:, [END, SPACE]] = False
-        allowed = self._next_stage != _FORBIDDEN
-        allowed_when_full = allowed & ~self._adds_letter & (self._next_stage != _Stage.APOSTROPHE)
+                stages[stage, symbol] = next_stage
+        allowed = stages != _FORBIDDEN
+        adds_letter = allowed & (stages != _Stage.APOSTROPHE)
+        adds_letter[_Stage.DIGITS :] = adds_letter[:, [END, SPACE]] = False
+        allowed_when_full = allowed & ~adds_letter & (stages != _Stage.APOSTROPHE)
         self.allowed = np.concatenate([allowed, allowed_when_full])  # [rules, symbols]: what tokens can have
+        self.moves = np.empty((STAGES, self.size), _MOVE)
+        self.moves["stage"] = np.where(allowed, stages, _Stage.DONE)
+        self.moves["letters"], self.moves["code"] = adds_letter, self.folded
 
     @classmethod
     def for_words(cls, counts: Mapping[str, int], min_count: int) -> Self:
@@ -108,34 +103,19 @@ class Alphabet:
         forms |= {"ς"} if "σ" in forms else set()
         return cls(_ALWAYS + "".join(sorted(forms - set(_ALWAYS))))
 
+    def spell(self, texts: Sequence[str], is_ended: bool = True) -> Spellings:
+        """Of some tokens, or without END of their starts."""
+        codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        starts = np.array([0, *map(len, texts)])
+        symbols = np.empty(_LONGEST_ESCAPE * len(codes) + len(texts), np.int16)
+        size, longest = _encode(codes, self._symbol_by_code, is_ended, starts, symbols)
+        return Spellings(symbols[:size], starts, longest)
+
     def encode(self, text: str) -> Spelling:
-        """The symbols of a token or of its start, without END."""
-        try:
-            return tuple(map(self._symbols.__getitem__, text))
-        except KeyError:
-            return tuple(symbol for char in text for symbol in self._encode_character(char))
+        return tuple(self.spell([text], is_ended=False).symbols.tolist())
 
     def encode_word(self, word: str) -> Spelling:
         return (*self.encode(word), END)
-
-    def encode_words(self, words: Sequence[str]) -> tuple[Ints, Ints]:
-        """`encode_word` for many words at once: their symbols end to end, and their lengths."""
-        codes = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4").astype(np.int64)
-        sizes = np.fromiter(map(len, words), np.int64, len(words))
-        known = self._symbol_by_code.take(codes, mode="clip")
-        rare = np.flatnonzero(known == END)
-        is_astral = codes[rare] >= 0x10000
-        widths = np.ones(len(codes), np.int64)
-        widths[rare] = 5 + is_astral
-        ends = np.cumsum(widths) + np.repeat(np.arange(len(words)), sizes)  # each word's END takes a place too
-        word_ends = ends[np.cumsum(sizes) - 1] + 1
-        symbols = np.full(word_ends[-1], END)
-        symbols[ends - widths] = known
-        if len(rare):
-            digits = (codes[rare] - 0x10000 * is_astral)[:, None] >> 4 * np.arange(5) & 15
-            symbols[ends[rare, None] - 1 - np.arange(5)] = FIRST_DIGIT + digits
-            symbols[(ends - widths)[rare]] = ESCAPE_BASIC + is_astral
-        return symbols, np.diff(word_ends, prepend=0)
 
     def decode(self, spelling: Iterable[int]) -> str:
         """The text of a spelling, less a last character whose digits are unfinished."""
@@ -151,27 +131,6 @@ class Alphabet:
             elif symbol != END:
                 base, code, digits = (0, 0, 4) if symbol == ESCAPE_BASIC else (0x10000, 0, 5)
         return "".join(text)
-
-    def rules(self, cursor: Cursor) -> Ints:
-        """[rows]: the row of `allowed` that holds for each."""
-        return np.where(cursor.letters < self.max_letters, cursor.stage, cursor.stage + _STAGES)
-
-    def advance(self, cursor: Cursor, symbols: Ints) -> Cursor:
-        # A space can only come first, where hash and ending are zero; its code of zero leaves them so.
-        code, moves = self._codes.take(symbols), cursor.stage * self.size + symbols
-        return Cursor(
-            self._next_stage.take(moves),
-            cursor.letters + self._adds_letter.take(moves),
-            (cursor.prefix_hash + code) * HASH_FACTOR,
-            cursor.ending << _SYMBOL_SHIFT | code,
-        )
-
-    def _encode_character(self, char: str) -> Spelling:
-        if char in self._symbols:
-            return (self._symbols[char],)
-        code = ord(char)
-        escape, digits = (ESCAPE_BASIC, f"{code:04x}") if code < 0x10000 else (ESCAPE_ASTRAL, f"{code - 0x10000:05x}")
-        return (escape, *(FIRST_DIGIT + int(digit, 16) for digit in digits))
 
     def _moves(self, symbol: int) -> dict[int, int]:
         """The stages at which a symbol is allowed, and the stage that it leads to."""
@@ -196,9 +155,33 @@ class Alphabet:
         return moves
 
 
-def pad(spellings: list[Spelling]) -> tuple[Ints, Ints]:
-    """Symbols as [spellings, longest], and the lengths."""
-    lengths = np.fromiter(map(len, spellings), np.int64, len(spellings))
-    symbols = np.zeros((len(spellings), max(1, lengths.max(initial=0))), np.int64)
-    symbols[np.arange(symbols.shape[1]) < lengths[:, None]] = [s for spelling in spellings for s in spelling]
-    return symbols, lengths
+@inlined
+def folded_after(prefix_hash: np.uint64, ending: np.uint64, code: int) -> tuple[np.uint64, np.uint64]:
+    """A hash of a prefix's folded symbols, and the last of them, with one more. The leading space leaves both zero."""
+    own = np.uint64(0 if code == _FOLDED_SPACE else code)
+    return (prefix_hash + own) * HASH_FACTOR, ending << _SYMBOL_SHIFT | own
+
+
+@kernel
+def _encode(
+    codes: np.ndarray, symbol_by_code: np.ndarray, is_ended: bool, starts: np.ndarray, symbols: np.ndarray
+) -> tuple[int, int]:
+    """`starts` comes with a zero and each text's length. Gives the number of symbols, and the most in one text."""
+    size = longest = read = 0
+    for text in range(1, len(starts)):
+        for at in range(read, read + starts[text]):
+            code = codes[at] + 0  # signed
+            symbols[size] = symbol_by_code[min(code, len(symbol_by_code) - 1)]
+            if symbols[size] == END:
+                is_astral = code >= 0x10000
+                symbols[size], code = ESCAPE_BASIC + is_astral, code - 0x10000 * is_astral
+                for digit in range(3 + is_astral, -1, -1):
+                    size += 1
+                    symbols[size] = FIRST_DIGIT + (code >> 4 * digit & 15)
+            size += 1
+        if is_ended:
+            symbols[size] = END
+            size += 1
+        read += starts[text]
+        starts[text], longest = size, max(longest, size - starts[text - 1])
+    return size, longest

@@ -4,9 +4,19 @@ import unicodedata
 from functools import lru_cache
 from itertools import combinations
 
-from wholeword.text.tokenizer import MAX_LETTERS, fold, normalise
+from wholeword.text.tokenizer import MAX_LETTERS, normalise
 
 _STROKES = str.maketrans("øłđħı", "oldhi")  # accents that Unicode does not take apart
+
+
+def fold(text: str) -> str:
+    """Erase the differences of case and apostrophe, one character for one. It is part of the model format."""
+    return text.replace("İ", "i").lower().replace("’", "'").replace("ς", "σ")
+
+
+def key_of(token: str) -> str:
+    """What a token shares with its other cases, with or without its space."""
+    return fold(token.removeprefix(" "))
 
 
 def forms_of(token: str) -> dict[str, bool]:
@@ -21,9 +31,16 @@ def forms_of(token: str) -> dict[str, bool]:
     return forms
 
 
+def other_forms(token: str, start: str) -> list[str]:
+    """Those that begin with `start`, as the token does."""
+    if token.isascii() and token.islower() and start[start.startswith(" ") :][:1].isalpha() and "'" not in token:
+        return []  # the usual case, and ten times as fast
+    return [form for form in forms_of(token) if form != token and form.startswith(start)]
+
+
 def caseless(text: str) -> str:
-    """The key that a word's cases and apostrophes share: by way of capitals, so that ß meets SS and ı meets I."""
-    return normalise(fold(fold(text).upper()))
+    """A wider key, for what must miss no form: by way of capitals, so that ß meets SS and ı meets I."""
+    return normalise(key_of(fold(text).upper()))
 
 
 def runs_of(word: str) -> list[str]:

@@ -40,11 +40,6 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def fold(text: str) -> str:
-    """Erase the differences of case and apostrophe, one character for one."""
-    return text.replace("İ", "i").lower().replace("’", "'").replace("ς", "σ")
-
-
 def is_word(unit: str) -> bool:
     return _WORD.match(unit) is not None
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from wholeword.text.case import key_of
 from wholeword.text.sorted_words import span_of
-from wholeword.text.tokenizer import fold
 
 _ORDER = 4
 _EDGE = " "  # before and after a word, which never holds one
@@ -20,7 +20,7 @@ class Unigrams:
         self._counts: Counter[str] = Counter()
         for token, count in counts.items():
             if token.strip():
-                self._counts[fold(token.strip())] += count
+                self._counts[key_of(token)] += count
         self._words = sorted(self._counts)
         self._sums = np.cumsum([0, *map(self._counts.__getitem__, self._words)])
         # Good and Turing: a new word is as likely as one that came once.
@@ -37,12 +37,12 @@ class Unigrams:
         self._kinds = Counter(gram[:-1] for gram in self._grams)
 
     def log_prob(self, token: str) -> float:
-        word = fold(token.strip())
+        word = key_of(token)
         return self._mixed(self._counts[word], word + _EDGE)
 
     def log_prefix(self, start: str) -> float:
         """Of all the words that begin so."""
-        first, end = span_of(self._words, start := fold(start.strip()))
+        first, end = span_of(self._words, start := key_of(start))
         return self._mixed(int(self._sums[end] - self._sums[first]), start)
 
     def _mixed(self, count: int, letters: str) -> float:

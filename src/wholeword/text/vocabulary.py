@@ -1,24 +1,22 @@
 """What a model remembers of its training words: their counts, the lexicon, the alphabet and the affixes."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wholeword.counts.prefixes import PrefixCounts
 from wholeword.text.alphabet import Alphabet, Ints
+from wholeword.text.case import fold
 from wholeword.text.conventions import Conventions
-from wholeword.text.tokenizer import fold, tokenize
+from wholeword.text.hashing import Hashes, hash_token
+from wholeword.text.tokenizer import tokenize
 from wholeword.text.typography import Typography
 from wholeword.text.unigrams import Unigrams
 
-_LEXICON_WEIGHT = 0.3  # the speller is mostly asked for words outside the lexicon
 _MIN_LEXICON_COUNT = 3
 _MIN_AFFIX_COUNT = 6
 _MIN_CHARACTER_COUNT = 20
@@ -36,6 +34,17 @@ def affixes_of(token: str) -> list[str]:
     affixes += [">" + folded[-length:] for length in _SUFFIXES if length < len(folded)]
     affixes += ["<" + folded[:length] for length in _PREFIXES if length < len(folded)]
     return affixes
+
+
+class Tokens(NamedTuple):
+    """Some tokens as numbers."""
+
+    texts: Sequence[str]
+    ids: Ints  # places in the vocabulary's words, or −1
+    lexicon_rows: Ints  # the row after the last, for a token outside the lexicon
+    hashes: Hashes
+    keys: Hashes  # whatever their case and space
+    affix_rows: Ints  # [tokens, AFFIX_SLOTS]; the row after the last affix fills the empty slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +68,28 @@ class Vocabulary:
         min_count = min(_MIN_CHARACTER_COUNT, 1 + sum(counts.values()) // 10_000)
         return cls(counts, sorted(lexicon), affixes, Alphabet.for_words(counts, min_count))
 
-    def rows(self, tokens: Sequence[str]) -> Ints:
+    def ids_of(self, texts: Sequence[str]) -> Ints:
         """Each token's place in `words`, or −1."""
-        return np.array([bisect_left(self.words, token) if token in self.counts else -1 for token in tokens], np.int64)
+        ids = self.ids
+        return np.array([ids.get(text, -1) for text in texts], np.int64)
 
-    def lexicon_rows(self, tokens: Sequence[str]) -> Ints:
-        """Each token's place in the lexicon; for any other token, the place after the last."""
-        return np.array([self._lexicon_index.get(token, len(self.lexicon)) for token in tokens], np.int64)
+    def tokens(self, texts: Sequence[str], ids: Ints | None = None) -> Tokens:
+        """The numbers of training words are worked out once. Of any other word nothing is kept."""
+        ids = self.ids_of(texts) if ids is None else ids
+        table, is_kept = self._numbers
+        missing = np.logical_not(is_kept.take(ids)).nonzero()[0].tolist()
+        numbers = table.take(ids, 0)
+        if missing:
+            found = {text: self._numbers_of(text) for text in {texts[place] for place in missing}}
+            numbers[missing] = [found[texts[place]] for place in missing]
+            new = [place for place in missing if ids[place] >= 0]
+            table[ids[new]], is_kept[ids[new]] = numbers[new], True
+        lexicon_rows, hashes, keys = numbers[:, :3].T.copy()
+        return Tokens(texts, ids, lexicon_rows, hashes.view(np.uint64), keys.view(np.uint64), numbers[:, 3:].copy())
 
-    def affix_rows(self, tokens: Sequence[str]) -> Ints:
-        """[tokens, AFFIX_SLOTS]; the row after the last affix fills the empty slots."""
-        return np.fromiter(chain.from_iterable(map(self._affix_row, tokens)), np.int64).reshape(-1, AFFIX_SLOTS)
+    def tokens_at(self, ids: Ints) -> Tokens:
+        words = self.words
+        return self.tokens([words[at] for at in ids.tolist()], ids)
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
@@ -82,14 +102,14 @@ class Vocabulary:
     def space_between(self, previous: str, word: str) -> str:
         return self.conventions.space_between(self.counts, previous, word)
 
-    def prefix_counts_for(self, views: NDArray[np.int64]) -> PrefixCounts:
-        """Prefix counts from other counts of the same words, given as [views, words]."""
-        return PrefixCounts(self.alphabet, self.words, np.sqrt(views) * np.where(self.is_rare, 1.0, _LEXICON_WEIGHT))
-
     @cached_property
     def words(self) -> list[str]:
         """Sorted, like the lexicon."""
         return sorted(self.counts)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
 
     @cached_property
     def spellings(self) -> dict[str, tuple[str, ...]]:
@@ -119,35 +139,27 @@ class Vocabulary:
 
     @cached_property
     def frequencies(self) -> tuple[Ints, np.ndarray]:
-        """The places of `words`, and their shares of the training text."""
-        return np.arange(len(self.words)), self._counts_in_order / self._counts_in_order.sum()
+        """Every id, and its share of the training text."""
+        return np.arange(len(self.words)), self.counts_by_id / self.counts_by_id.sum()
 
     @cached_property
     def rare_entropy(self) -> float:
         """In bits, of the training tokens outside the lexicon."""
-        counts = self._counts_in_order[self.is_rare & (self._counts_in_order > 0)]
+        counts = self.counts_by_id[self.is_rare & (self.counts_by_id > 0)]
         return float(-(counts / counts.sum() * np.log2(counts / counts.sum())).sum())
 
     @cached_property
-    def lexicon_places(self) -> Ints:
-        return self.rows(self.lexicon)
+    def lexicon_tokens(self) -> Tokens:
+        return self.tokens(self.lexicon)
 
     @cached_property
     def is_rare(self) -> NDArray[np.bool_]:
         """For each of `words`, whether it is outside the lexicon."""
-        return ~np.bincount(self.lexicon_places, minlength=len(self.words)).astype(bool)
+        return ~np.bincount(self.ids_of(self.lexicon), minlength=len(self.words)).astype(bool)
 
     @cached_property
-    def prefix_counts(self) -> PrefixCounts:
-        return self.prefix_counts_for(self._counts_in_order[None])
-
-    @cached_property
-    def lexicon_affix_rows(self) -> Ints:
-        return self.affix_rows(self.lexicon)
-
-    @cached_property
-    def _counts_in_order(self) -> Ints:
-        return np.array([self.counts[word] for word in self.words], np.int64)
+    def counts_by_id(self) -> Ints:
+        return np.fromiter(map(self.counts.__getitem__, self.words), np.int64, len(self.words))
 
     @cached_property
     def _lexicon_index(self) -> dict[str, int]:
@@ -158,15 +170,12 @@ class Vocabulary:
         return {affix: row for row, affix in enumerate(self.affixes)}
 
     @cached_property
-    def _common_affix_rows(self) -> dict[str, list[int]]:
-        """Of the lexicon words that have been read so far."""
-        return {}
+    def _numbers(self) -> tuple[Ints, NDArray[np.bool_]]:
+        """A row for each word, and whether it has been filled. The last, at −1, never is."""
+        return np.zeros((len(self.words) + 1, 3 + AFFIX_SLOTS), np.int64), np.zeros(len(self.words) + 1, bool)
 
-    def _affix_row(self, token: str) -> list[int]:
-        if not (rows := self._common_affix_rows.get(token)):
-            index = self._affix_index
-            rows = [index[affix] for affix in affixes_of(token) if affix in index]
-            rows += [len(index)] * (AFFIX_SLOTS - len(rows))
-            if token in self._lexicon_index:
-                self._common_affix_rows[token] = rows
-        return rows
+    def _numbers_of(self, token: str) -> list[int]:
+        index = self._affix_index
+        rows = [index[affix] for affix in affixes_of(token) if affix in index]
+        rows += [len(index)] * (AFFIX_SLOTS - len(rows))
+        return [self._lexicon_index.get(token, len(self.lexicon)), *hash_token(token), *rows]

@@ -1,20 +1,22 @@
 """Losses over a beam alone: −score(truth) + log Σ exp score, for finished words and for prefixes."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 import numpy as np
 
 from wholeword.counts.cache import Scopes
-from wholeword.inference.beam import Found
-from wholeword.network.ops import IMPOSSIBLE, Array, Ops
+from wholeword.inference.beam import Choice
+from wholeword.network.kernels import IMPOSSIBLE
+from wholeword.network.ops import Array, Ops
 from wholeword.network.scorers import Steering
 from wholeword.network.speller import Speller
-from wholeword.text.alphabet import Ints, Spelling
+from wholeword.text.alphabet import Ints, Spelling, Spellings
 
 
 def against_rivals(
     contests: Iterable[tuple[int, Spelling, Iterable[Spelling]]],
-) -> tuple[Ints, list[Spelling], list[list[int]]]:
+) -> tuple[Ints, Spellings, list[list[int]]]:
     """Flatten (owner, truth, rivals) to owners, spellings and groups of rows. The truth is first, and counts once."""
     owners: list[int] = []
     spellings: list[Spelling] = []
@@ -24,7 +26,7 @@ def against_rivals(
         groups.append(list(range(len(owners), len(owners) + len(group))))
         owners += [owner] * len(group)
         spellings += group
-    return np.array(owners), spellings, groups
+    return np.array(owners), Spellings.of(spellings), groups
 
 
 def rival_loss(ops: Ops, scores: Array, groups: list[list[int]]) -> Array:
@@ -36,16 +38,20 @@ def rival_loss(ops: Ops, scores: Array, groups: list[list[int]]) -> Array:
 
 
 def prefix_loss(
-    speller: Speller, steering: Steering, states: Array, scopes: Scopes, found: Found, truths: list[Spelling]
+    speller: Speller,
+    steering: Steering,
+    states: Array,
+    scopes: Scopes,
+    steps: list[list[Choice]],
+    truths: list[Spelling],
 ) -> Array:
     """Teach the search to keep the true prefix at each depth. The sum over depths, as a mean over words."""
     contests: list[tuple[int, Spelling, list[Spelling]]] = []
-    for step in found.steps:
-        depth = step.symbols.shape[1]
-        beams: dict[int, list[Spelling]] = {}
-        for owner, spelling in zip(step.owners.tolist(), step.symbols.tolist(), strict=True):
-            beams.setdefault(owner, []).append(tuple(spelling))
-        contests += [(i, truths[i][:depth], beam) for i, beam in beams.items() if len(truths[i]) >= depth]
+    for step in steps:
+        for owner, choices in groupby(step, lambda choice: choice.owner):
+            beam = [choice.spelling for choice in choices]
+            if len(truths[owner]) >= (depth := len(beam[0])):
+                contests.append((owner, truths[owner][:depth], beam))
     owners, spellings, groups = against_rivals(contests)
     totals = steering.totals(speller.ops, speller.spell(states, owners, spellings, scopes))
     return rival_loss(speller.ops, totals, groups) / len(truths)

@@ -11,11 +11,12 @@ from rapidfuzz.distance import Levenshtein
 from wholeword.counts.cache import Scopes
 from wholeword.errors import WholewordError
 from wholeword.inference.beam import search
+from wholeword.inference.spelling_tree import SpellingTree
 from wholeword.io.vectors import Vectors
 from wholeword.network.ops import NUMPY, Weights
 from wholeword.network.scorers import Steering, word_scores
 from wholeword.network.speller import Speller
-from wholeword.text.alphabet import Alphabet, Ints, Spelling
+from wholeword.text.alphabet import Alphabet, Ints, Spelling, Spellings
 
 _HELD_OUT_EVERY = 10
 _WORDS_AT_ONCE = 250
@@ -53,7 +54,7 @@ def decode(task: Task, weights: Weights, rows: Ints, beam: int, steering: Steeri
     best = []
     for first in range(0, len(rows), _WORDS_AT_ONCE):
         states = task.contexts[rows[first : first + _WORDS_AT_ONCE]]
-        beams = search(speller, states, [()] * len(states), beam, steering).words
+        beams = search(SpellingTree(speller, states), [()] * len(states), beam, steering).words
         if "crf.query" in weights:
             beams = _by_hidden_score(speller, states, beams)
         best += [task.alphabet.decode(words[0]) for words in beams]
@@ -74,6 +75,8 @@ def accuracy(task: Task, rows: Ints, guesses: Sequence[str]) -> dict[str, Any]:
 
 def _by_hidden_score(speller: Speller, states: np.ndarray, beams: list[list[Spelling]]) -> list[list[Spelling]]:
     owners = np.repeat(np.arange(len(beams)), [len(words) for words in beams])
-    spelled = speller.spell(states, owners, [w for words in beams for w in words], Scopes.blank(len(beams)))
+    spelled = speller.spell(
+        states, owners, Spellings.of([w for words in beams for w in words]), Scopes.blank(len(beams))
+    )
     scores = word_scores(NUMPY, speller.weights, "hidden", spelled, states, owners)
     return [[words[int(scores[owners == owner].argmax())]] for owner, words in enumerate(beams)]

@@ -65,7 +65,7 @@ class Optimizer:
         self.trained = {name: self.weights[name] for name in trained}
         self._average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         self._soap = {
-            name: (Soap(_by_output(name, self.weights[name].detach())), own_rate)
+            name: (Soap(ops, _by_output(name, self.weights[name].detach())), own_rate)
             for name, own_rate in (soap or {}).items()
             if name in trained
         }

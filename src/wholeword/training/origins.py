@@ -10,7 +10,7 @@ from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.settings import Settings
-from wholeword.text.tokenizer import fold
+from wholeword.text.case import fold
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import Corpus
 from wholeword.training.optimizer import Arrays
@@ -64,13 +64,13 @@ class Adaptation(Scratch):
 
     def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
         assert self.base.ngrams
-        return own.plus(_OWN_WEIGHT, self.base.ngrams, vocabulary.rows(self.base.vocabulary.words))
+        return own.plus(_OWN_WEIGHT, self.base.ngrams, vocabulary.ids_of(self.base.vocabulary.words))
 
     def weights(self, settings: Settings, vocabulary: Vocabulary, recipe: Recipe, seed: int) -> Arrays:
         """A new lexicon word is read as it was outside the lexicon, and starts as likely as the rarest in it."""
         weights = dict(self.base.weights)
         if settings.has("lexicon"):
-            rows, bias = self.base.vocabulary.lexicon_rows(vocabulary.lexicon), weights["lexicon.bias"]
+            rows, bias = self.base.vocabulary.tokens(vocabulary.lexicon).lexicon_rows, weights["lexicon.bias"]
             weights["lexicon.rows"] = weights["lexicon.rows"][np.append(rows, len(bias))]
             weights["lexicon.bias"] = np.append(bias, bias.min())[rows]
         return weights

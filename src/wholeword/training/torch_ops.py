@@ -1,8 +1,9 @@
-"""The network's operations on torch, with gradients."""
+"""The network's operations on torch, with gradients, for any device."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,13 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.nn import functional
 
+from wholeword.counts.sorted_keys import run_starts
+from wholeword.counts.tallies import Tallies
 from wholeword.errors import WholewordError
+from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.ops import Array, Ops
+from wholeword.text.alphabet import Alphabet, Ints
+from wholeword.text.hashing import Hashes
 
 _log = logging.getLogger(__name__)
 
@@ -63,21 +69,24 @@ class _LogSumExp(torch.autograd.Function):
         return grad[..., None] * ctx.saved_tensors[0]
 
 
-class _LogPartition(torch.autograd.Function):
-    """logsumexp(queries @ rows.T + bias), with a single [queries, rows] array for both passes."""
+class _SoftmaxOf(torch.autograd.Function):
+    """logsumexp(queries @ columns + bias), with a single [queries, columns] array for both passes."""
 
     @staticmethod
-    def forward(ctx: Any, queries: Array, rows: Array, bias: Array) -> Array:
-        logits = torch.addmm(bias, queries, rows.T)
+    def forward(ctx: Any, queries: Array, columns: Array, bias: Array) -> tuple[Array, Array]:
+        logits = torch.addmm(bias, queries, columns)
         top = logits.amax(-1)
         probs = torch.softmax(logits, -1, out=logits)
-        ctx.save_for_backward(queries, rows, probs)
-        return top - probs.amax(-1).log()
+        ctx.save_for_backward(queries, columns, probs)
+        ctx.mark_non_differentiable(probs)
+        ctx.set_materialize_grads(False)
+        return top.float() - probs.amax(-1).float().log(), probs
 
     @staticmethod
-    def backward(ctx: Any, grad: Array) -> tuple[Array, Array, Array]:
-        queries, rows, probs = ctx.saved_tensors
-        return grad[:, None] * (probs @ rows), probs.T @ (grad[:, None] * queries), grad @ probs
+    def backward(ctx: Any, grad: Array, _: Array) -> tuple[Array, Array, Array]:
+        queries, columns, probs = ctx.saved_tensors
+        grad = grad.to(probs.dtype)[:, None]
+        return grad * (probs @ columns.T), (grad * queries).T @ probs, (grad.T @ probs)[0]
 
 
 class TorchOps(Ops):
@@ -94,6 +103,16 @@ class TorchOps(Ops):
     def numpy(self, x: Array) -> np.ndarray:
         return np.asarray(x.detach().cpu().numpy())
 
+    def matrix(self, x: Array) -> Array:
+        return x
+
+    def operand(self, x: Array, work: int) -> Array:
+        """In the precision for a product of so many multiplications."""
+        return x
+
+    def matmul(self, x: Array, matrix: Array) -> Array:
+        return x @ matrix
+
     def exp(self, x: Array) -> Array:
         return torch.exp(x)
 
@@ -107,10 +126,22 @@ class TorchOps(Ops):
         return torch.logaddexp(x, y)
 
     def logsumexp(self, x: Array) -> Array:
-        return _LogSumExp.apply(x)  # type: ignore[no-untyped-call]
+        return _LogSumExp.apply(x)
 
-    def log_partition(self, queries: Array, rows: Array, bias: Array) -> Array:
-        return _LogPartition.apply(queries, rows, bias)  # type: ignore[no-untyped-call]
+    def softmax_of(self, queries: Array, columns: Array, bias: Array) -> tuple[Array, Array]:
+        operands = (self.operand(x, len(queries) * columns.numel()) for x in (queries, columns, bias))
+        log_totals, probs = _SoftmaxOf.apply(*operands)
+        return log_totals, probs
+
+    def attention(self, queries: Array, keys: Array, by_distance: Array, past: int, reaches: Ints) -> Array:
+        distance = past + np.arange(len(reaches))[:, None] - np.arange(keys.shape[1])
+        biases = functional.pad(by_distance, (1, 0), value=IMPOSSIBLE)
+        bias = self.take(biases, distance * ((distance > 0) & (distance <= reaches[:, None])))
+        return torch.baddbmm(bias, queries, keys.mT).flatten(0, 1)
+
+    def logsumexp_matching(self, logits: Array, keys: Hashes, asked: Hashes) -> Array:
+        is_other = (asked.reshape(len(keys), -1, 1) != keys[:, None]).reshape(logits.shape)
+        return self.logsumexp(logits.masked_fill(self.array(is_other), IMPOSSIBLE))
 
     def log_softmax(self, x: Array) -> Array:
         return x.log_softmax(-1)
@@ -120,9 +151,6 @@ class TorchOps(Ops):
 
     def take(self, x: Array, rows: np.ndarray) -> Array:
         return x.index_select(0, self.array(rows.ravel())).reshape(*rows.shape, *x.shape[1:])
-
-    def mix_columns(self, x: Array, matrix: Array, columns: np.ndarray) -> Array:
-        return x @ matrix
 
     def sum_rows(self, table: Array, rows: np.ndarray) -> Array:
         filled = rows < len(table) - 1
@@ -140,14 +168,37 @@ class TorchOps(Ops):
         kept = self._rng.random(x.shape, np.float32) >= self.dropout_rate
         return x * self.array(kept * np.float32(1 / (1 - self.dropout_rate)))
 
-    def lstm_cell(self, gates: Array, cell: Array) -> tuple[Array, Array]:
-        write, keep, value, show = gates.chunk(4, -1)
-        cell = keep.sigmoid() * cell + write.sigmoid() * value.tanh()
-        return show.sigmoid() * cell.tanh(), cell
-
     def lstm(self, inputs: Array, hidden: Array, cell: Array, weights: Sequence[Array]) -> tuple[Array, Array]:
-        with_second_bias = [*weights, torch.zeros_like(weights[-1])]
-        states, _, cells = torch.lstm(
-            inputs, (hidden[None], cell[None]), with_second_bias, True, 1, 0.0, True, False, False
+        input_matrix, recurrent, bias = weights
+        given = inputs, hidden[None], cell[None], input_matrix.T, recurrent.T, bias, torch.zeros_like(bias)
+        work = inputs.shape[0] * inputs.shape[1] * recurrent.numel()
+        inputs, hidden, cell, *own = (self.operand(x, work) for x in given)
+        states, _, cells = torch.lstm(inputs, (hidden, cell), own, True, 1, 0.0, True, False, False)
+        return states.float(), cells[0].float()
+
+    def tree_lstm(self, nodes: np.ndarray, drive: Array, inputs: Array, recurrent: Array) -> Array:
+        """Level by level, as a fresh trie has its nodes."""
+        driven = self.take(drive, nodes["owner"].astype(int)) + self.take(inputs, nodes["symbol"].astype(int))
+        hidden = cell = torch.zeros(1, len(recurrent), device=self.device)
+        levels, above = [], -1
+        for first, end in pairwise([*run_starts(nodes["depth"]).tolist(), len(nodes)]):
+            parents = nodes["parent"][first:end].astype(int) - above
+            write, keep, value, show = (driven[first:end] + self.take(hidden, parents) @ recurrent).chunk(4, -1)
+            cell = keep.sigmoid() * self.take(cell, parents) + write.sigmoid() * value.tanh()
+            levels.append(hidden := show.sigmoid() * cell.tanh())
+            above = first
+        return torch.cat(levels)
+
+    def symbol_logits(
+        self, outputs: Array, gates: Array, tallies: Tallies, biases: Array, nodes: np.ndarray, alphabet: Alphabet
+    ) -> Array:
+        rows, tables, entries = tallies.listed()
+        cells = rows * gates.shape[1] + 2 * tables
+        gated = sum(
+            self.take(gates.flatten(), cells + side) * self.array(entries[name].copy())
+            for side, name in enumerate(("first", "second"))
         )
-        return states, cells[0]
+        flat = outputs.flatten().index_add(0, self.array(rows * outputs.shape[1] + entries["symbol"]), gated)
+        outputs = flat.view_as(outputs)
+        capitals = outputs[:, alphabet.folded_size, None] * self.array(alphabet.capitals)
+        return outputs[:, self.array(alphabet.folded)] + capitals + self.take(biases, nodes["rule"].astype(int))

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from wholeword.counts.prefixes import count_prefixes
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.ops import NUMPY, Array
@@ -18,13 +19,13 @@ from wholeword.settings import Settings
 from wholeword.training.batches import batches
 from wholeword.training.checkpoints import Checkpoints
 from wholeword.training.corpus import Corpus
+from wholeword.training.cpu_ops import ops_for
 from wholeword.training.crf import CrfLoss
 from wholeword.training.distributed import Processes
 from wholeword.training.optimizer import Arrays, Gradients, Optimizer, Snapshot, are_sound
 from wholeword.training.origins import Scratch
 from wholeword.training.recipe import Recipe
 from wholeword.training.stages import Budget, Stage
-from wholeword.training.streams import WordTable
 from wholeword.training.torch_ops import TorchOps
 from wholeword.training.views import VALIDATION_VIEW, WHOLE_VIEW, ngrams_by_view
 from wholeword.training.workers import Worker, threads_for
@@ -57,13 +58,12 @@ class Trainer:
         self.corpus, self.settings, self.recipe = corpus, settings, recipe
         self.seed, self.device, self.report, self.clock = seed, device, report, clock
         self.vocabulary = self.origin.vocabulary(corpus, settings, recipe)
-        self.table = WordTable(self.vocabulary)
         self.counts = self.ngrams = None
         if settings.has("counts"):
             views = self.origin.counts(corpus, corpus.counts_without_each_part())
-            self.counts = self.vocabulary.prefix_counts_for(views)
+            self.counts = count_prefixes(self.vocabulary, views)
         if settings.has_ngrams:
-            own = ngrams_by_view(corpus, self.vocabulary, self.table.folded)
+            own = ngrams_by_view(corpus, self.vocabulary)
             self.ngrams = self.origin.ngrams(self.vocabulary, own)
         self.workers = self._workers_for(recipe)
         self.batch_size = recipe.batch_size
@@ -110,13 +110,13 @@ class Trainer:
         start = self.origin.weights(self.settings, self.vocabulary, recipe, self.seed)
         trained = [name for name in start if not name.startswith("crf.")]
         optimizer = Optimizer(
-            TorchOps(self.device), start, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.soap()
+            ops_for(self.device), start, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.soap()
         )
         stage = self._enter("words", budget, optimizer, self.workers)
         gradients = self.processes.learner(optimizer)
 
         def learn(worker: Worker) -> Gradients:
-            network = self._network(optimizer, TorchOps(self.device, recipe.dropout(self.epochs), worker.rng))
+            network = self._network(optimizer, ops_for(self.device, recipe.dropout(self.epochs), worker.rng))
             return gradients(lambda: -worker.read(network).log_probs(network, recipe.alone_weight).mean())
 
         with threads_for(len(self.workers)) as pool:
@@ -142,18 +142,18 @@ class Trainer:
         recipe = self.recipe.for_crf(self.processes.size)
         workers = self.workers if recipe == self.recipe else self._workers_for(recipe)
         trained = [name for name in weights if recipe.crf_trains_network or name.startswith("crf.")]
-        optimizer = Optimizer(TorchOps(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
+        optimizer = Optimizer(ops_for(self.device), weights, trained, recipe.crf_rate, recipe.decay, recipe.averaging)
         stage = self._enter("crf", budget, optimizer, workers)
         epochs_before = (self.tokens - stage.steps * recipe.batch_size) / len(self.corpus.ids)
         dropout = recipe.dropout(epochs_before) if recipe.crf_trains_network else 0.0
         gradients = self.processes.learner(optimizer)
 
         def loss_of(worker: Worker) -> Array | None:
-            network = self._network(optimizer, TorchOps(self.device, dropout, worker.rng))
-            searcher, lesson = replace(network, weights=optimizer.current(), ops=NUMPY), worker.read(network)
-            loss = loss_type(recipe, self.table, worker.rng)(network, searcher, lesson)
+            network = self._network(optimizer, ops_for(self.device, dropout, worker.rng))
+            searcher, batch = replace(network, weights=optimizer.current(), ops=NUMPY), worker.read(network)
+            loss = loss_type(recipe, worker.rng)(network, searcher, batch)
             if loss is not None and recipe.base_weight:
-                loss = loss - recipe.base_weight * lesson.log_probs(network).mean()
+                loss = loss - recipe.base_weight * batch.log_probs(network).mean()
             return loss if loss is not None and loss.requires_grad else None
 
         with threads_for(len(workers)) as pool:
@@ -179,7 +179,6 @@ class Trainer:
         return [
             Worker(
                 batches(self.corpus, recipe, memory, self.seed, worker),
-                self.table,
                 np.random.default_rng([self.seed, worker]),
             )
             for worker in range(self.processes.rank, recipe.workers, self.processes.size)

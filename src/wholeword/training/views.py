@@ -3,7 +3,6 @@
 import numpy as np
 
 from wholeword.counts.ngrams import NGrams, count_ngrams
-from wholeword.counts.phrases import Hashes
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import PARTS, Corpus
 
@@ -13,8 +12,9 @@ WHOLE_VIEW = PARTS + 1
 _MOST_TOKENS = 3_000_000  # of each part: counting takes memory, and the table is full long before
 
 
-def ngrams_by_view(corpus: Corpus, vocabulary: Vocabulary, folded: Hashes) -> NGrams:
+def ngrams_by_view(corpus: Corpus, vocabulary: Vocabulary) -> NGrams:
     views = np.ones((PARTS + 2, PARTS + 1), bool)  # [views, the parts and the held-out text]
     np.fill_diagonal(views, False)
     views[:WHOLE_VIEW, PARTS] = False
-    return count_ngrams([part[:_MOST_TOKENS] for part in corpus.parts()], views, folded, vocabulary.is_rare)
+    keys = vocabulary.tokens_at(np.arange(len(vocabulary.words))).keys
+    return count_ngrams([part[:_MOST_TOKENS] for part in corpus.parts()], views, keys, vocabulary.is_rare)

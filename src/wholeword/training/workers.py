@@ -12,24 +12,23 @@ import torch
 from wholeword.network.network import Network
 from wholeword.training.batches import Batch, Passages
 from wholeword.training.optimizer import Arrays, Snapshot
-from wholeword.training.streams import Lesson, Streams, WordTable
+from wholeword.training.streams import ReadBatch, Streams
 from wholeword.training.torch_ops import tuned_for_training
 
 
 @dataclass
 class Worker:
     batches: Iterator[Batch]
-    table: WordTable
     rng: np.random.Generator
     streams: Streams | None = None
     batches_read: int = 0
     _resumed: tuple[Passages, Arrays] | None = None  # what the streams carried when the checkpoint was made
 
-    def read(self, network: Network) -> Lesson:
+    def read(self, network: Network) -> ReadBatch:
         batch = next(self.batches)
         self.batches_read += 1
         if self.streams is None or self.streams.passages is not batch.passages:
-            self.streams = Streams(network, self.table, batch.passages)
+            self.streams = Streams(network, batch.passages)
             if self._resumed and self._resumed[0] is batch.passages:
                 self.streams.restore(network.ops, self._resumed[1])
         return self.streams.read(network, batch)

@@ -1,0 +1,55 @@
+"""The words of the text so far: the last few hundred by attention, and those that followed a repeated phrase."""
+
+import numpy as np
+
+from wholeword.counts.cache import Scopes
+from wholeword.inference.reading import Reading, Window
+from wholeword.inference.sources.source import WordList
+from wholeword.network.kernels import IMPOSSIBLE
+from wholeword.network.mixer import REPEATS, Matches
+from wholeword.network.network import Network
+from wholeword.network.ops import Array
+from wholeword.text.vocabulary import Tokens
+
+
+class NeuralCache:
+    def __init__(self, network: Network, reading: Reading, window: Window) -> None:
+        self._ops, self._scopes, self._window = network.ops, reading.scopes, window
+        self._logits = network.reader.recent_logits(reading.states, window.keys, window.past, window.reaches)
+        self.log_totals = network.ops.logsumexp(self._logits)
+
+    def log_weights(self, tokens: Tokens) -> Array:
+        return self._ops.logsumexp_matching(self._logits, self._window.hashes, tokens.hashes)
+
+    def shares_at(self, place: int, log_scale: float) -> list[tuple[str, float]]:
+        window, in_cache = self._window, int(self._scopes.table[place, 1])
+        time = place % len(window.reaches)
+        end = window.past + time
+        count = min(end, int(window.reaches[time]))
+        shares = np.exp(self._logits[place, end - count : end] + log_scale).tolist()
+        return list(zip(self._scopes.cache.tokens(in_cache - count, in_cache), shares, strict=True))
+
+
+class Repeats:
+    """`log_shares` is [places, REPEATS]."""
+
+    def __init__(self, network: Network, scopes: Scopes, matches: Matches, log_shares: Array) -> None:
+        self._ops, self._scopes, self._matches, self._log_shares = network.ops, scopes, matches, log_shares
+
+    def log_weights(self, tokens: Tokens) -> Array:
+        is_other = self._matches.repeated.reshape(-1, REPEATS) != tokens.hashes[:, None]
+        return self._ops.logsumexp(self._log_shares + self._ops.array(is_other * np.float32(IMPOSSIBLE)))
+
+    def shares_at(self, place: int) -> list[tuple[str, float]]:
+        token, in_cache = self._scopes.cache.token, int(self._scopes.table[place, 1])
+        pairs = zip(
+            self._matches.distances[place].ravel().tolist(), np.exp(self._log_shares[place]).tolist(), strict=True
+        )
+        return [(token(in_cache - back), share) for back, share in pairs if back]
+
+
+def recent_words(shares: list[tuple[str, float]]) -> WordList:
+    sums: dict[str, float] = {}
+    for word, share in shares:
+        sums[word] = sums.get(word, 0.0) + share
+    return WordList.of("recent", sums)

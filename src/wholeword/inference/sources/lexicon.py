@@ -1,0 +1,28 @@
+"""The commonest training words, each with an embedding: query(h) · embed(w) + bias(w)."""
+
+import numpy as np
+
+from wholeword.inference.sources.source import WordList
+from wholeword.network.kernels import IMPOSSIBLE
+from wholeword.network.network import Network
+from wholeword.network.ops import Array
+from wholeword.text.vocabulary import Tokens
+
+
+class Lexicon:
+    def __init__(self, network: Network, states: Array) -> None:
+        self._network, self._bias = network, network.weights["lexicon.bias"]
+        self._queries = network.reader.lexicon_queries(states)
+        self.log_totals, self._probs = network.ops.softmax_of(self._queries, network.reader.lexicon_columns, self._bias)
+
+    def log_weights(self, tokens: Tokens) -> Array:
+        ops, embeddings = self._network.ops, self._network.reader.lexicon_embeddings
+        is_rare = tokens.lexicon_rows == len(embeddings)
+        rows = np.where(is_rare, 0, tokens.lexicon_rows)
+        logits = (self._queries * ops.take(embeddings, rows)).sum(-1) + ops.take(self._bias, rows)
+        return logits + ops.array(is_rare * np.float32(IMPOSSIBLE))
+
+    def at(self, place: int, log_scale: float) -> WordList:
+        vocabulary = self._network.vocabulary
+        shares = self._probs[place] * np.exp(self.log_totals[place] + log_scale)
+        return WordList("lexicon", vocabulary.words, vocabulary.lexicon_tokens.ids, shares, vocabulary.ids)

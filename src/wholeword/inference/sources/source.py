@@ -1,0 +1,80 @@
+"""The shape of a source at one place in a text, and the kind that lists its words."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, Protocol, Self
+
+import numpy as np
+
+from wholeword.network.kernels import IMPOSSIBLE
+from wholeword.text.alphabet import Ints
+from wholeword.text.sorted_words import span_of
+from wholeword.text.vocabulary import Vocabulary
+
+Name = Literal["lexicon", "recent", "spelled"]  # as a suggestion shows it
+
+
+class Source(Protocol):
+    """Weights are shares of the base weight u, so over all the sources and all the words they add up to 1."""
+
+    name: Name
+
+    def log_weights(self, words: Sequence[str]) -> list[float]: ...
+
+    def log_mass(self, prefix: str) -> float:
+        """Of all the words that begin so."""
+
+    def best(self, prefix: str, count: int) -> list[str]:
+        """The weightiest words that begin so."""
+
+
+class WordList:
+    """A source with a share for some of the `words`, which are sorted: for those at `ids`, which ascend."""
+
+    def __init__(
+        self, name: Name, words: Sequence[str], ids: Ints, shares: np.ndarray, index: Mapping[str, int] | None = None
+    ) -> None:
+        """`index` has each word's id, which saves searching for it."""
+        self.name, self.words, self.ids, self.shares, self._index = name, words, ids, shares, index
+        self._ids, self._shares = ids.data, shares.data  # which give Python's own numbers, and faster
+
+    @classmethod
+    def of(cls, name: Name, shares: Mapping[str, float]) -> Self:
+        words = sorted(shares)
+        own = np.array([shares[word] for word in words])
+        return cls(name, words, np.arange(len(words)), own, dict(zip(words, range(len(words)), strict=True)))
+
+    @classmethod
+    def of_training(cls, vocabulary: Vocabulary) -> Self:
+        """Every training token, with its share of the training text."""
+        return cls("lexicon", vocabulary.words, *vocabulary.frequencies, vocabulary.ids)
+
+    def log_weights(self, words: Iterable[str]) -> list[float]:
+        return [math.log(share) if share > 0 else IMPOSSIBLE for share in map(self.share, words)]
+
+    def log_mass(self, prefix: str) -> float:
+        return math.log(total) if (total := self.total(prefix)) > 0 else IMPOSSIBLE
+
+    def best(self, prefix: str, count: int) -> list[str]:
+        first, end = self.span(prefix)
+        rows: Iterable[int] = range(first, end)
+        if count < end - first:
+            rows = ((-self.shares[first:end]).argpartition(count)[:count] + first).tolist()
+        return [self.words[self._ids[row]] for row in rows if self._shares[row] > 0]
+
+    def share(self, word: str) -> float:
+        at = bisect_left(self.words, word) if self._index is None else self._index.get(word)
+        if at is None:
+            return 0.0
+        row = bisect_left(self._ids, at)
+        return self._shares[row] if row < len(self._ids) and self.words[self._ids[row]] == word else 0.0
+
+    def total(self, prefix: str) -> float:
+        first, end = self.span(prefix)
+        return sum(self._shares[first:end], 0.0) if end - first < 64 else float(self.shares[first:end].sum())
+
+    def span(self, prefix: str) -> tuple[int, int]:
+        """The rows of `ids` and `shares` whose words begin so."""
+        first, end = span_of(self.words, prefix)
+        return (0, 0) if first == end else (bisect_left(self._ids, first), bisect_left(self._ids, end))

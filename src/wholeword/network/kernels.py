@@ -1,0 +1,153 @@
+"""The loops behind the network's operations on a CPU. All arrays of numbers are float32."""
+
+import math
+
+import numpy as np
+
+from wholeword.counts.prefixes import TABLES
+from wholeword.runtime.kernels import inlined, kernel
+
+IMPOSSIBLE = -1e30  # stands for log 0 and, unlike -inf, leaves gradients finite
+
+F = np.float32
+
+
+@inlined
+def exp(x: np.float32) -> np.float32:
+    """2ⁿ times a short series, which vectorises where the library's does not. Below e⁻⁸⁷ it is zero."""
+    x = min(max(x, F(-88)), F(88))
+    n = np.floor(x * F(1 / math.log(2)) + F(0.5))
+    r = x - n * F(math.log(2))
+    series = F(1 / 24) + r * (F(1 / 120) + r * F(1 / 720))
+    series = F(1) + r * (F(1) + r * (F(1 / 2) + r * (F(1 / 6) + r * series)))
+    return F(series * np.int32(np.int32(n) + 127 << 23).view(np.float32))
+
+
+@inlined
+def add_product(x: np.ndarray, matrix: np.ndarray, out: np.ndarray, rows: int) -> None:
+    """out += x @ matrix, for the first few rows. Eight rows of the matrix at a time stay in the nearest cache."""
+    whole = len(matrix) // 8 * 8
+    for k in range(0, whole, 8):
+        m0, m1, m2, m3 = matrix[k], matrix[k + 1], matrix[k + 2], matrix[k + 3]
+        m4, m5, m6, m7 = matrix[k + 4], matrix[k + 5], matrix[k + 6], matrix[k + 7]
+        for row in range(rows):
+            own, sums = x[row, k:], out[row]
+            a, b, c, d, e, f, g, h = own[0], own[1], own[2], own[3], own[4], own[5], own[6], own[7]
+            for j in range(len(sums)):
+                sums[j] += a * m0[j] + b * m1[j] + c * m2[j] + d * m3[j] + e * m4[j] + f * m5[j] + g * m6[j] + h * m7[j]
+    for k in range(whole, len(matrix)):
+        for row in range(rows):
+            for j in range(out.shape[1]):
+                out[row, j] += x[row, k] * matrix[k, j]
+
+
+@kernel
+def small_product(x: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
+    add_product(x, matrix, out, len(x))
+
+
+@inlined
+def largest(x: np.ndarray) -> np.float32:
+    """By way of integers in the same order, whose maximum vectorises."""
+    top = np.int32(-(2**31))
+    for j in range(len(x)):
+        bits = F(x[j]).view(np.int32)
+        top = max(top, np.int32(bits ^ bits >> 31 & 0x7FFFFFFF))
+    return F(np.int32(top ^ top >> 31 & 0x7FFFFFFF).view(np.float32))
+
+
+@kernel
+def logsumexp(x: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(x)):
+        own, top, total = x[row], largest(x[row]), F(0)
+        for j in range(len(own)):
+            total += exp(own[j] - top)
+        out[row] = top + math.log(total)
+
+
+@kernel
+def softmax(x: np.ndarray, bias: np.ndarray, log_totals: np.ndarray) -> None:
+    """Of x + bias, in place."""
+    for row in range(len(x)):
+        own, total = x[row], F(0)
+        for j in range(len(own)):
+            own[j] += bias[j]
+        top = largest(own)
+        for j in range(len(own)):
+            own[j] = exp(own[j] - top)
+            total += own[j]
+        for j in range(len(own)):
+            own[j] *= F(1) / total
+        log_totals[row] = top + math.log(total)
+
+
+@kernel
+def add_by_distance(logits: np.ndarray, by_distance: np.ndarray, past: int, reaches: np.ndarray) -> None:
+    """`logits` is [streams · time, keys]."""
+    for row in range(len(logits)):
+        own, time = logits[row], row % len(reaches)
+        first, end = max(0, past + time - reaches[time]), past + time
+        near = own[first:end]
+        for j in range(len(near)):
+            near[j] += by_distance[np.uint64(len(near) - 1 - j)]
+        own[:first] = IMPOSSIBLE
+        own[end:] = IMPOSSIBLE
+
+
+@kernel
+def logsumexp_matching(logits: np.ndarray, keys: np.ndarray, asked: np.ndarray, out: np.ndarray) -> None:
+    """`logits` is [streams · time, keys], and `keys` [streams, keys]."""
+    for row in range(len(logits)):
+        own, own_keys, total = logits[row], keys[row * len(keys) // len(logits)], F(0)
+        top = largest(own)
+        for j in range(len(own)):
+            total += exp(own[j] - top) * F(own_keys[j] == asked[row])
+        out[row] = top + math.log(total) if total > 0 else IMPOSSIBLE
+
+
+@kernel
+def sum_rows(table: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(rows)):
+        for source in rows[row]:
+            if source < len(table) - 1:
+                for j in range(out.shape[1]):
+                    out[row, j] += table[source, j]
+
+
+@kernel
+def layer_norm(x: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(x)):
+        own, mean, variance = x[row], F(0), F(0)
+        for j in range(len(own)):
+            mean += own[j] / F(len(own))
+        for j in range(len(own)):
+            variance += (own[j] - mean) * (own[j] - mean) / F(len(own))
+        for j in range(len(own)):
+            out[row, j] = (own[j] - mean) / math.sqrt(variance + F(1e-5))
+
+
+@kernel
+def symbol_logits(
+    outputs: np.ndarray,
+    gates: np.ndarray,
+    spans: np.ndarray,
+    counted: np.ndarray,
+    cached: np.ndarray,
+    folded: np.ndarray,
+    capitals: np.ndarray,
+    capital_column: int,
+    biases: np.ndarray,
+    nodes: np.ndarray,
+    logits: np.ndarray,
+) -> None:
+    """See `Ops.symbol_logits`. It overwrites `outputs`."""
+    for row in range(len(outputs)):
+        own, bias = outputs[row], biases[nodes[row].rule]
+        for table in range(spans.shape[1]):
+            first, second = gates[row, 2 * table], gates[row, 2 * table + 1]
+            entries = counted if table < TABLES and len(counted) else cached
+            for entry in entries[spans[row, table, 0] : spans[row, table, 1]]:
+                own[entry.symbol] += first * entry.first + second * entry.second
+        capital = own[capital_column]
+        for j in range(len(bias)):
+            logits[row, j] = own[np.uint64(folded[j])] + capitals[j] * capital + bias[j]
