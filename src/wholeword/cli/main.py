@@ -1,6 +1,7 @@
 """The entry point: results on standard output; a user's mistake as one line and status 2."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -34,7 +35,11 @@ app = click.Group(
 def main() -> None:
     prepare_streams()
     logging.basicConfig(format="wholeword: %(message)s")
-    sys.exit(run(sys.argv[1:]))
+    # Numba and torch make so many objects that searching them for cycles took a fifth of a short command.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

@@ -73,11 +73,11 @@ class NGrams:
         self, spans: Ints, view: int, unit_shares: np.ndarray, words: Ints, shares: np.ndarray
     ) -> tuple[Ints, np.ndarray]:
         """Ascending words and their shares, with those added that one place has from a unit of each pool."""
-        most = len(words) + sum(end - first for first, end in spans.tolist())
-        all_words, all_shares = np.empty(most, np.int64), np.empty(most, np.float32)
+        most = len(words) + sum([end - first for first, end in spans.tolist()]) + 1
+        all_words, all_shares = np.empty((3, most), np.int64), np.empty((3, most), np.float32)
         counted = self.entries, self.counts[view], self.is_rare
-        size = _spread(*counted, spans.copy(), unit_shares, words, shares, all_words, all_shares)
-        return all_words[:size], all_shares[:size]
+        row, size = _spread(*counted, spans, unit_shares, words, shares, all_words, all_shares)
+        return all_words[row, :size].copy(), all_shares[row, :size].copy()
 
     @cached_property
     def _phrases(self) -> tuple[Hashes, np.ndarray, np.ndarray, NDArray[np.float32]]:
@@ -187,24 +187,28 @@ def _spread(
     shares: np.ndarray,
     all_words: np.ndarray,
     all_shares: np.ndarray,
-) -> int:
-    """A merge of the words and each span, which it uses up."""
-    size = own = 0
-    while True:
-        word = words[own] if own < len(words) else len(is_rare)
-        for order in range(len(PHRASES)):
-            if spans[order, 0] < spans[order, 1]:
-                word = min(word, np.int64(entries[spans[order, 0]] & _WORD_MASK))
-        if word == len(is_rare):
-            return size
-        share = np.float32(0)
-        if own < len(words) and words[own] == word:
-            share, own = shares[own], own + 1
-        for order in range(len(PHRASES)):
-            at, pool = spans[order, 0], 4 * order + is_rare[word]
-            if at < spans[order, 1] and np.int64(entries[at] & _WORD_MASK) == word:
-                spans[order, 0] += 1
-                if counts[at]:
-                    share += unit_shares[pool] + unit_shares[pool + 2] * np.float32(counts[at] - 1)
-        all_words[size], all_shares[size] = word, share
-        size += 1
+) -> tuple[int, int]:
+    """Merges the spans and then the words into the first two rows in turn. Gives the last row, and its length."""
+    row = size = 0
+    more, more_shares = all_words[2], all_shares[2]
+    for order in range(len(PHRASES) - 1, -2, -1):  # the longest phrase has the fewest words
+        count = len(words) if order < 0 else spans[order, 1] - spans[order, 0]
+        for at in range(count):
+            if order < 0:
+                more[at], more_shares[at] = words[at], shares[at]
+            else:
+                own, times = entries[spans[order, 0] + at] & _WORD_MASK, counts[spans[order, 0] + at]
+                once, again = unit_shares[4 * order + is_rare[own]], unit_shares[4 * order + 2 + is_rare[own]]
+                more[at], more_shares[at] = own, (once + again * np.float32(times - 1)) * np.float32(times > 0)
+        old, old_shares, new, new_shares = all_words[row], all_shares[row], all_words[1 - row], all_shares[1 - row]
+        old[size] = more[count] = len(is_rare)
+        old_shares[size] = more_shares[count] = 0
+        left = right = size = 0
+        while old[left] < len(is_rare) or right < count:
+            word = min(old[left], more[right])
+            is_old, is_more = old[left] == word, more[right] == word
+            new[size] = word
+            new_shares[size] = old_shares[left] * np.float32(is_old) + more_shares[right] * np.float32(is_more)
+            left, right, size = left + is_old, right + is_more, size + 1
+        row = 1 - row
+    return row, size

@@ -43,11 +43,11 @@ class Tallies(NamedTuple):
 def tally(nodes: np.ndarray, scopes: Scopes, counts: PrefixCounts | None, uses_cache: bool) -> Tallies:
     tables = TABLES * bool(counts) + len(SPELLING_TABLES) * uses_cache
     spans, amounts = np.zeros((len(nodes), tables, 2), np.int64), np.zeros((len(nodes), 2 * tables), np.float32)
-    cached = np.empty(len(nodes) * len(SPELLING_TABLES) * DEPTH, TALLY)
-    counted: Any = _NO_COUNTS
+    cached, found = np.empty(len(nodes) * len(SPELLING_TABLES) * DEPTH, TALLY), np.empty(DEPTH, np.int64)
+    counted: tuple[Any, Any, Any, Any, Any] = _NO_COUNTS
     if counts:
         counted = counts.keys, counts.directory, counts.firsts, counts.sums, counts.context_mask
-    _tally(nodes, scopes.table, *counted, scopes.cache.entries, np.empty(DEPTH, np.int64), spans, cached, amounts)
+    _tally(nodes, scopes.table, *counted, scopes.cache.entries, found, spans, cached, amounts)
     return Tallies(spans, counts.tallies.ravel() if counts else _NOTHING, cached, np.log1p(amounts, out=amounts))
 
 

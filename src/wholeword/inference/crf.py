@@ -8,6 +8,7 @@ alone. Normalised over the beam alone, s is the scorer's value and there is no t
 """
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from wholeword.network.ops import Array, log_or_impossible
 from wholeword.network.scorers import corrections, word_scores
 from wholeword.network.speller import Spelled
 from wholeword.text.alphabet import Ints
-from wholeword.text.sorted_words import characters_after
+from wholeword.text.sorted_words import branches
 
 _SMALLEST_TAIL = 1e-7  # what float32 can tell from zero, as a share of u(p…)
 
@@ -85,6 +86,8 @@ def log_prefixes(context: Context, prefix: str, characters: Sequence[str]) -> np
     *log_longer, log_all = speller.log_masses([*(prefix + character for character in characters), prefix])
     log_listed = np.array([*log_longer, *speller.log_weights([prefix])]) - log_all
     other = max(1 - np.exp(np.minimum(log_listed, 0)).sum(), _SMALLEST_TAIL)
-    known = {character for words in context.lists for character in characters_after(words.words, prefix)}
-    totals = np.array([context.known_total(prefix + c) if c in known else 0.0 for c in characters] + [0.0])
+    totals, columns = np.zeros(len(characters) + 1), dict(zip(characters, count(), strict=False))
+    for words in context.lists:
+        for character, span in branches(words.words, prefix):
+            totals[columns[character]] += words.total_in(span)
     return np.asarray(np.logaddexp(log_or_impossible(totals), [*log_longer, log_all + np.log(other)]))

@@ -6,6 +6,7 @@ Training and scoring ask for the true word's weight alone. Everything else asks 
 """
 
 from functools import reduce
+from itertools import chain
 
 from wholeword.counts.ngrams import POOLS
 from wholeword.inference.dynamic_vocabulary import Context
@@ -48,7 +49,7 @@ class Mixture:
         log_scale = float(self._log_share[place] - self._log_totals[place])
         trained = self._lexicon.at(place, log_scale) if self._lexicon else None
         trained = self._ngrams.at(place, trained) if self._ngrams else trained
-        shares = self._attention.shares_at(place, log_scale) if self._attention else []
-        shares += self._repeats.shares_at(place) if self._repeats else []
-        lists = [words for words in (trained, recent_words(shares) if shares else None) if words]
+        attended = self._attention.shares_at(place, log_scale) if self._attention else []
+        recent = recent_words(chain(attended, self._repeats.shares_at(place) if self._repeats else []))
+        lists = [words for words in (trained, recent) if words]
         return Context(tuple(lists), self._escape.at(place, log_scale))

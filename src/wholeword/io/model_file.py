@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
@@ -96,7 +97,9 @@ def _is_an_ngram_model(path: Path) -> bool:
 def _checksum(metadata: dict[str, Any], tensors: Tensors) -> int:
     checksum = zlib.crc32(json.dumps(metadata, sort_keys=True).encode())
     for name in sorted(tensors):
-        checksum = zlib.crc32(tensors[name].tobytes(), zlib.crc32(f"{name} {tensors[name].dtype}".encode(), checksum))
+        checksum = zlib.crc32(
+            np.ascontiguousarray(tensors[name]).data, zlib.crc32(f"{name} {tensors[name].dtype}".encode(), checksum)
+        )
     return checksum
 
 

@@ -1,6 +1,7 @@
 """The probability of what comes next in a text that may stop inside a token: one character, or a given string."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from wholeword.inference.crf import log_prefixes, true_log_prob
 from wholeword.inference.dynamic_vocabulary import Context, Query
 from wholeword.inference.state import State, advance
 from wholeword.network.network import Network
-from wholeword.text.sorted_words import characters_after
+from wholeword.text.sorted_words import branches
 from wholeword.text.tokenizer import APOSTROPHES, can_grow, is_token, tokenize
 
 OTHER = ""  # stands for all the characters that are not listed
@@ -32,13 +33,17 @@ def next_characters(network: Network, context_of: ContextOf, state: State, token
         state = advance(network, state, [token])
     ways.append((log_weight, context_of(state), "".join(tokens), ""))
     for _, context, _, prefix in ways:
-        listed |= dict.fromkeys(c for words in context.named("recent") for c in characters_after(words.words, prefix))
+        listed |= dict.fromkeys(c for words in context.named("recent") for c, _ in branches(words.words, prefix))
 
+    examples = dict(zip(kinds := list(map(_kind, listed)), listed, strict=True))
     log_weights = np.full(len(listed) + 1, -np.inf)
     for log_weight, context, finished, prefix in ways:
         found = log_prefixes(context, prefix, list(listed))
         # The speller leaks a little to sequences that the tokenizer never makes, such as "the" and then "re".
-        is_cut_so = [_joins(tokens, prefix, c) if prefix else tokenize(finished + c)[-1] == c for c in listed]
+        fits = {
+            k: _joins(tokens, prefix, c) if prefix else tokenize(finished + c)[-1] == c for k, c in examples.items()
+        }
+        is_cut_so = map(fits.__getitem__, kinds)
         log_weights = np.logaddexp(log_weights, np.where([*is_cut_so, True], log_weight + found, -np.inf))
     probabilities = np.exp(log_weights - np.logaddexp.reduce(log_weights)).tolist()
     return dict(sorted(zip([*listed, OTHER], probabilities, strict=True), key=lambda pair: -pair[1]))
@@ -56,6 +61,12 @@ def log_prob(network: Network, context_of: ContextOf, state: State, prefix: str,
         total += true_log_prob(network, Query(context_of(state), prefix if token.startswith(prefix) else ""), token)
         state, prefix = advance(network, state, [token]), ""
     return min(total, 0.0)
+
+
+@lru_cache(maxsize=1 << 14)
+def _kind(character: str) -> tuple[int, ...]:
+    """Characters of one kind are cut alike."""
+    return character in APOSTROPHES, character == " ", *(len(tokenize(before + character)) for before in "a. ")
 
 
 def _joins(tokens: Sequence[str], prefix: str, character: str) -> bool:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import compress
 
 from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.sources.source import WordList
 from wholeword.text.case import fold, plain_letter
-from wholeword.text.sorted_words import characters_after, has_prefix
+from wholeword.text.sorted_words import branches, span_of
 
 # The chance of each slip, at one place and with one letter.
 _SWAPPED = 0.005
@@ -46,27 +47,31 @@ def meanings(
 
 def near_prefixes(words: Sequence[str], characters: str, space: str, typed: str) -> dict[str, float]:
     """Walk down the sorted `words` along the typed letters, and branch off once."""
-    kin, found = _by_plain_letter(characters), dict[str, float]()
+    plain, found = list(map(plain_letter, characters)), dict[str, float]()
+    kin = {letter: list(compress(characters, map(plain_letter(letter).__eq__, plain))) for letter in typed}
 
-    def walk(prefix: str, rest: str, chance: float, may_slip: bool) -> None:
+    def walk(prefix: str, span: tuple[int, int], rest: str, chance: float, may_slip: bool) -> None:
         if not rest:
             found[prefix] = max(found.get(prefix, 0.0), chance)
             return
-        for letter in kin.get(plain_letter(rest[0]), ""):
-            if has_prefix(words, prefix + letter):
-                walk(prefix + letter, rest[1:], chance * _chance(rest[0], letter), may_slip)
+        letters = kin[rest[0]]
+        if span[1] - span[0] < len(letters):  # a vowel has dozens of forms
+            letters = [c for c in dict.fromkeys(w[len(prefix) :][:1] for w in words[slice(*span)]) if c in letters]
+        for letter in letters:
+            if (own := span_of(words, prefix + letter, *span))[0] < own[1]:
+                walk(prefix + letter, own, rest[1:], chance * _chance(rest[0], letter), may_slip)
         if not may_slip:
             return
         if len(rest) > 1:
-            walk(prefix, rest[1] + rest[0] + rest[2:], chance * _SWAPPED, False)
+            walk(prefix, span, rest[1] + rest[0] + rest[2:], chance * _SWAPPED, False)
         if prefix != space or len(typed) > _FEWEST_LETTERS:
-            walk(prefix, rest[1:], chance * _EXTRA, False)
-            for letter in characters_after(words, prefix):
+            walk(prefix, span, rest[1:], chance * _EXTRA, False)
+            for letter, own in branches(words, prefix):
                 if letter != " ":
-                    walk(prefix + letter, rest[1:], chance * _WRONG, False)
-                    walk(prefix + letter, rest, chance * _MISSED, False)
+                    walk(prefix + letter, own, rest[1:], chance * _WRONG, False)
+                    walk(prefix + letter, own, rest, chance * _MISSED, False)
 
-    walk(space, typed, 1.0, len(typed) >= _FEWEST_LETTERS)
+    walk(space, span_of(words, space), typed, 1.0, len(typed) >= _FEWEST_LETTERS)
     return found
 
 
@@ -75,10 +80,3 @@ def _chance(typed: str, meant: str) -> float:
     return (1.0 if fold(typed) == fold(meant) else _ACCENT) * (
         1.0 if typed.isupper() == meant.isupper() else OTHER_FORM
     )
-
-
-def _by_plain_letter(characters: str) -> dict[str, str]:
-    kin: dict[str, str] = {}
-    for character in characters:
-        kin[plain_letter(character)] = kin.get(plain_letter(character), "") + character
-    return kin

@@ -30,9 +30,9 @@ class Typography:
     def __init__(self, counts: Mapping[str, int]) -> None:
         """From the counts of the training text's tokens."""
         opening, other, find = Counter[str](), Counter[str](), regex.compile(f"[{regex.escape(_VARIANTS)}]").findall
-        for token, count in counts.items():
+        for token in (token for token in counts if not (token.isascii() and token.lstrip(" ").isalnum())):
             for character in find(token):
-                (opening if token == " " + character else other)[character] += count
+                (opening if token == " " + character else other)[character] += counts[token]
         seen, usual = opening + other, _USUAL * sum(counts.values())
 
         def commonest(characters: str, among: Counter[str] = seen) -> str:

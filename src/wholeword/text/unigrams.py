@@ -35,6 +35,7 @@ class Unigrams:
                 self._grams[gram[start:]] += count
                 self._totals[gram[start:-1]] += count
         self._kinds = Counter(gram[:-1] for gram in self._grams)
+        self._log_letters = dict.fromkeys(longest, 0.0)  # of the training text's own, once they are asked for
 
     def log_prob(self, token: str) -> float:
         word = key_of(token)
@@ -52,11 +53,15 @@ class Unigrams:
 
     def _log_letter(self, gram: str) -> float:
         """Witten and Bell's interpolation."""
+        if found := self._log_letters.get(gram):
+            return found
         probability = 1 / _CODE_POINTS
         for start in reversed(range(_ORDER)):
             if not (kinds := self._kinds.get(before := gram[start:-1])):
                 break
             probability = (self._grams.get(gram[start:], 0) + kinds * probability) / (self._totals[before] + kinds)
+        if found is not None:
+            self._log_letters[gram] = math.log(probability)
         return math.log(probability)
 
 

@@ -82,7 +82,7 @@ class Vocabulary:
         if missing:
             found = {text: self._numbers_of(text) for text in {texts[place] for place in missing}}
             numbers[missing] = [found[texts[place]] for place in missing]
-            new = [place for place in missing if ids[place] >= 0]
+            new = np.compress(ids[missing] >= 0, missing)
             table[ids[new]], is_kept[ids[new]] = numbers[new], True
         lexicon_rows, hashes, keys = numbers[:, :3].T.copy()
         return Tokens(texts, ids, lexicon_rows, hashes.view(np.uint64), keys.view(np.uint64), numbers[:, 3:].copy())

@@ -8,12 +8,21 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.optim.adamw import adamw
 
 from wholeword.network.ops import Array
 from wholeword.training.soap import BETAS, Soap
 from wholeword.training.torch_ops import TorchOps
 
 _WARM_UP = 0.02
+_ADAM: dict[str, Any] = {
+    "beta1": BETAS[0],
+    "beta2": BETAS[1],
+    "eps": 1e-8,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 _LARGEST_WEIGHT = float(np.finfo(np.float16).max)  # that a model file holds
 
 Arrays = dict[str, np.ndarray]
@@ -69,12 +78,8 @@ class Optimizer:
             for name, own_rate in (soap or {}).items()
             if name in trained
         }
-        self._plain = {name: weight for name, weight in self.trained.items() if name not in self._soap}
-        groups = [
-            {"params": [weight for weight in self._plain.values() if weight.ndim > 1], "weight_decay": decay},
-            {"params": [weight for weight in self._plain.values() if weight.ndim == 1], "weight_decay": 0.0},
-        ]
-        self._adam = torch.optim.AdamW(groups, rate, betas=BETAS, fused=True)
+        plain = sorted((name for name in self.trained if name not in self._soap), key=lambda n: weights[n].ndim == 1)
+        self._adam = {name: _adam_state(self.weights[name]) for name in plain}
 
     def gradients(self, loss: Array) -> Gradients:
         """Several threads may call this at once."""
@@ -104,7 +109,7 @@ class Optimizer:
             "steps": self.steps,
             "weights": self.current(),
             "average": arrays(self._average),
-            "adam": {number: arrays(state) for number, state in self._adam.state_dict()["state"].items()},
+            "adam": {number: arrays(state) for number, state in enumerate(self._adam.values())},
             "whitened": {name: [adam.steps, arrays(adam.moments())] for name, (adam, _) in self._soap.items()},
         }
 
@@ -116,19 +121,21 @@ class Optimizer:
         self.steps = saved["steps"]
         load(self.weights, saved["weights"])
         load(self._average, saved["average"])
-        states = {int(n): {k: torch.tensor(v) for k, v in state.items()} for n, state in saved["adam"].items()}
-        self._adam.load_state_dict(self._adam.state_dict() | {"state": states})
+        states = list(self._adam.values())
+        for number, state in saved["adam"].items():
+            load(states[int(number)], state)
         for name, (adam, _) in self._soap.items():
             adam.steps, moments = saved["whitened"][name]
             load(adam.moments(), moments)
 
     def _step_plain(self, gradients: Sequence[Gradients], factor: float) -> None:
-        for name, weight in self._plain.items():
-            weight.grad = _summed(name, gradients)
-        for group in self._adam.param_groups:
-            group["lr"] = self._rate * factor
-        self._adam.step()
-        for name in self._plain:
+        """By torch's function, since its class takes a second or two to import a compiler."""
+        for name, state in self._adam.items():
+            weight, gradient = self.weights[name].detach(), _summed(name, gradients)
+            if gradient is not None:
+                moments = [state["exp_avg"]], [state["exp_avg_sq"]], [], [state["step"]]
+                decay = self._decay * (weight.ndim > 1)
+                adamw([weight], [gradient], *moments, lr=self._rate * factor, weight_decay=decay, **_ADAM)
             self._update_average(name)
 
     def _step_soap(self, name: str, gradients: Sequence[Gradients], factor: float) -> None:
@@ -139,6 +146,11 @@ class Optimizer:
 
     def _update_average(self, name: str) -> None:
         self._average[name].lerp_(self.weights[name].detach(), 1 / (1 + self._averaging * self.steps))
+
+
+def _adam_state(weight: Array) -> dict[str, Array]:
+    mean, square = torch.zeros(2, *weight.shape, device=weight.device)
+    return {"step": torch.zeros((), device=weight.device), "exp_avg": mean, "exp_avg_sq": square}
 
 
 def _summed(name: str, gradients: Sequence[Gradients]) -> Array | None:

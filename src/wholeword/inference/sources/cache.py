@@ -1,5 +1,8 @@
 """The words of the text so far: the last few hundred by attention, and those that followed a repeated phrase."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 import numpy as np
 
 from wholeword.counts.cache import Scopes
@@ -21,13 +24,13 @@ class NeuralCache:
     def log_weights(self, tokens: Tokens) -> Array:
         return self._ops.logsumexp_matching(self._logits, self._window.hashes, tokens.hashes)
 
-    def shares_at(self, place: int, log_scale: float) -> list[tuple[str, float]]:
+    def shares_at(self, place: int, log_scale: float) -> Iterable[tuple[str, float]]:
         window, in_cache = self._window, int(self._scopes.table[place, 1])
         time = place % len(window.reaches)
         end = window.past + time
         count = min(end, int(window.reaches[time]))
         shares = np.exp(self._logits[place, end - count : end] + log_scale).tolist()
-        return list(zip(self._scopes.cache.tokens(in_cache - count, in_cache), shares, strict=True))
+        return zip(self._scopes.cache.tokens(in_cache - count, in_cache), shares, strict=True)
 
 
 class Repeats:
@@ -48,8 +51,8 @@ class Repeats:
         return [(token(in_cache - back), share) for back, share in pairs if back]
 
 
-def recent_words(shares: list[tuple[str, float]]) -> WordList:
-    sums: dict[str, float] = {}
+def recent_words(shares: Iterable[tuple[str, float]]) -> WordList | None:
+    sums: defaultdict[str, float] = defaultdict(float)
     for word, share in shares:
-        sums[word] = sums.get(word, 0.0) + share
-    return WordList.of("recent", sums)
+        sums[word] += share
+    return WordList.of("recent", sums) if sums else None

@@ -42,8 +42,7 @@ class WordList:
     @classmethod
     def of(cls, name: Name, shares: Mapping[str, float]) -> Self:
         words = sorted(shares)
-        own = np.array([shares[word] for word in words])
-        return cls(name, words, np.arange(len(words)), own, dict(zip(words, range(len(words)), strict=True)))
+        return cls(name, words, np.arange(len(words)), np.fromiter(map(shares.get, words), float, len(words)))
 
     @classmethod
     def of_training(cls, vocabulary: Vocabulary) -> Self:
@@ -71,10 +70,18 @@ class WordList:
         return self._shares[row] if row < len(self._ids) and self.words[self._ids[row]] == word else 0.0
 
     def total(self, prefix: str) -> float:
-        first, end = self.span(prefix)
+        return self.total_in(span_of(self.words, prefix))
+
+    def total_in(self, span: tuple[int, int]) -> float:
+        """Of a span of `words`."""
+        first, end = self._rows(*span)
         return sum(self._shares[first:end], 0.0) if end - first < 64 else float(self.shares[first:end].sum())
 
     def span(self, prefix: str) -> tuple[int, int]:
         """The rows of `ids` and `shares` whose words begin so."""
-        first, end = span_of(self.words, prefix)
-        return (0, 0) if first == end else (bisect_left(self._ids, first), bisect_left(self._ids, end))
+        return self._rows(*span_of(self.words, prefix))
+
+    def _rows(self, first: int, end: int) -> tuple[int, int]:
+        if first == end or len(self._ids) == len(self.words):
+            return first, end
+        return bisect_left(self._ids, first), bisect_left(self._ids, end)
