@@ -134,7 +134,7 @@ def test_each_source_knows_its_mass_and_its_best_words(network, prefix):
     tokens = [token for token in ALL_TOKENS if token.startswith(prefix)]
     for source in context_after(network).sources:
         weights = np.exp(source.log_weights(tokens))
-        assert np.exp(source.log_mass(prefix)) == pytest.approx(weights.sum(), rel=1e-4)
+        assert np.exp(source.log_weights((), [prefix])[0]) == pytest.approx(weights.sum(), rel=1e-4)
         assert set(source.best(prefix, len(tokens))) == {t for t, weight in zip(tokens, weights, strict=True) if weight}
         assert not weights.any() or tokens[weights.argmax()] in source.best(prefix, 8)
 

@@ -51,6 +51,17 @@ def test_the_lstm_matches_one_step_at_a_time(scale):
         np.testing.assert_allclose(cells[stream], own_cell, atol=1e-4)
 
 
+def test_packed_weights_change_nothing():
+    weights = [noise(3, 76), (noise(19, 76) * np.logspace(-9, 0, 76)).astype(np.float16).astype(np.float32), noise(76)]
+    weights[1][0, 0], given = -31.5, (noise(9, 1, 3), noise(1, 19), noise(1, 19))
+    packed = NUMPY.recurrent_matrix(weights[1])
+    assert packed.nbytes == weights[1].nbytes / 2
+    np.testing.assert_allclose(
+        NUMPY.lstm(*given, [weights[0], packed, weights[2]])[0], NUMPY.lstm(*given, weights)[0], atol=1e-6
+    )
+    assert NUMPY.recurrent_matrix(weights[0]).dtype == NUMPY.recurrent_matrix(2 * weights[1]).dtype == np.float32
+
+
 def loss_and_gradients(ops, **options):
     network = tiny_network(window=6, memory=9, **options)
     weights = {name: torch.tensor(weight, requires_grad=True) for name, weight in network.weights.items()}

@@ -57,4 +57,7 @@ def test_no_kernel_is_compiled_for_a_second_set_of_types(model, text):
     found = {item for module in modules for item in vars(module).values() if isinstance(item, CPUDispatcher)}
     kernels = {item.__name__: len(item.signatures) for item in found if not item.targetoptions.get("forceinline")}
     assert len(kernels) > 20
-    assert [name for name, signatures in kernels.items() if signatures > 1] == []
+    assert [name for name, signatures in kernels.items() if signatures > 1] in (
+        [],
+        ["forward"],
+    )  # with packed weights too

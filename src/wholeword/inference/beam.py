@@ -28,7 +28,8 @@ _HYPOTHESIS = np.dtype(
     [("node", np.int32), ("symbol", np.int32), ("total", np.float32), ("score", np.float32), ("rank", np.float32)]
 )
 _NO_NUDGE = np.zeros((0, 0), np.float32)
-_LOGIT, _PROB = (get_args(Gain).index(gain) for gain in ("logit", "prob"))
+_GAINS = get_args(Gain)
+_LOGIT, _PROB = _GAINS.index("logit"), _GAINS.index("prob")
 _MOST_STEPS = 256  # more than any token has symbols
 
 
@@ -60,11 +61,11 @@ def search(
     live, chosen, finished = np.zeros((3, tree.roots * width), _HYPOTHESIS)
     ends = tree.follow(owners, Spellings.of([(*prefix, END) for prefix in prefixes])).paths.nodes[:, -1]
     live["node"][: len(ends)] = ends
-    if steering != LIKELIHOOD:  # under which what was typed adds the same to all of a context's scores
+    if steering is not LIKELIHOOD:  # under which what was typed adds the same to all of a context's scores
         live["total"][: len(ends)] = steering.totals(NUMPY, tree.follow(owners, Spellings.of(prefixes)))
 
     rows, done, steps = len(ends), np.zeros(tree.roots, np.int64), []
-    rules = alphabet.moves, alphabet.max_letters, get_args(Gain).index(steering.gain), steering.mean
+    rules = alphabet.moves, alphabet.max_letters, _GAINS.index(steering.gain), steering.mean
     for _ in range(_MOST_STEPS):
         nudges = _NO_NUDGE
         if nudge:

@@ -82,9 +82,9 @@ def true_log_prob(network: Network, query: Query, word: str, rescored: list[str]
 
 def log_prefixes(context: Context, prefix: str, characters: Sequence[str]) -> np.ndarray:
     """log u(p…) for a prefix and each next character, and last for all other next characters together."""
-    speller = context.spelled
-    *log_longer, log_all = speller.log_masses([*(prefix + character for character in characters), prefix])
-    log_listed = np.array([*log_longer, *speller.log_weights([prefix])]) - log_all
+    longer = [prefix + character for character in characters]
+    log_ended, *log_longer, log_all = context.spelled.log_weights([prefix], [*longer, prefix])
+    log_listed = np.array([*log_longer, log_ended]) - log_all
     other = max(1 - np.exp(np.minimum(log_listed, 0)).sum(), _SMALLEST_TAIL)
     totals, columns = np.zeros(len(characters) + 1), dict(zip(characters, count(), strict=False))
     for words in context.lists:

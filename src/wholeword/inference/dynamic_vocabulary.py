@@ -18,6 +18,7 @@ NAMES: tuple[Name, ...] = get_args(Name)
 class Context:
     lists: tuple[WordList, ...]
     spelled: SpelledWords
+    log_scale: float  # from a logit of the network's to a log weight
     _known_shares: dict[str, float] = field(default_factory=dict, init=False)
 
     @property
@@ -31,7 +32,7 @@ class Context:
         """[NAMES, words + 1]: the terms of u(w) for each word, and last of u(p…), the weight of all that begin so."""
         terms: dict[Name, Sequence[float] | np.ndarray] = {}
         for source in self.sources:
-            own = [*source.log_weights(words), source.log_mass(prefix)]
+            own = source.log_weights(words, [prefix])
             terms[source.name] = np.logaddexp(terms[source.name], own) if source.name in terms else own
         return np.array([terms.get(name, [IMPOSSIBLE] * (len(words) + 1)) for name in NAMES])
 

@@ -52,4 +52,4 @@ class Mixture:
         attended = self._attention.shares_at(place, log_scale) if self._attention else []
         recent = recent_words(chain(attended, self._repeats.shares_at(place) if self._repeats else []))
         lists = [words for words in (trained, recent) if words]
-        return Context(tuple(lists), self._escape.at(place, log_scale))
+        return Context(tuple(lists), self._escape.at(place, log_scale), log_scale)

@@ -53,7 +53,7 @@ def draw_token(
     rescored = candidates(network.settings, query)
     probs = np.exp(weigh(network, query, rescored, []).log_probs) if rescored else np.zeros(0)
     tail = max(0.0, 1 - probs.sum()) if network.settings.normaliser == "tail" else 0.0
-    log_masses = np.array([source.log_mass(prefix) for source in context.sources])
+    log_masses = np.array([source.log_weights((), [prefix])[0] for source in context.sources])
 
     def from_base() -> str:
         source = _pick(np.exp(log_masses - log_masses.max()), rng)

@@ -40,10 +40,12 @@ class Blocklist:
 
     def after(self, text: str) -> Callable[[str], bool]:
         """A test of whether a word may not come after this text."""
+        if not self._entries:
+            return lambda _: False
         before = _key(text[-self._reach :]) if self._lengths - {1} else ()
 
         def is_blocked(word: str) -> bool:
-            phrases = (before + _key(run) for run in (runs_of(word.strip()) if self._entries else ()))
+            phrases = (before + _key(run) for run in runs_of(word.strip()))
             return any(phrase[-length:] in self._entries for phrase in phrases for length in self._lengths)
 
         return is_blocked

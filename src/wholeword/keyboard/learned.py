@@ -85,7 +85,8 @@ class LearnedWords:
         tokens = self._spaced + self._words  # a space sorts before every letter
         shares = np.concatenate([spaced * weights, (1 - spaced) * weights])
         lists = *context.lists, WordList("recent", tokens, np.arange(len(tokens)), shares)
-        return Context(lists, replace(speller, log_share=speller.log_share + math.log1p(-share)))
+        kept = math.log1p(-share)
+        return Context(lists, replace(speller, log_share=speller.log_share + kept), context.log_scale + kept)
 
     def _change(self, changes: list[Entry]) -> None:
         _add_to(self._unsaved, changes)

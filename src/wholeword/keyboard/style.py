@@ -21,12 +21,11 @@ def as_typed(text: str, word: str) -> str:
 def style_of(text: str, word: str) -> Callable[[str], str]:
     """A function that respells the suggestions for the normalised `word`, at the end of the raw `text`."""
     tail, typed = text[-_STYLE_REACH - _DECOMPOSED * len(word) :], as_typed(text, word)
-    apostrophe = _LAST_APOSTROPHE.search(tail)
     is_decomposed = not unicodedata.is_normalized("NFC", tail) and unicodedata.is_normalized("NFD", typed)
 
     def respell(suggestion: str) -> str:
         start, rest = (typed, suggestion[len(word) :]) if suggestion.startswith(word) else ("", suggestion)
-        if apostrophe:
+        if any(map(rest.count, APOSTROPHES)) and (apostrophe := _LAST_APOSTROPHE.search(tail)):
             rest = regex.sub(f"[{APOSTROPHES}]", apostrophe[1], rest)
         return start + (unicodedata.normalize("NFD", rest) if is_decomposed else rest)
 

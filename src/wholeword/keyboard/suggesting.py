@@ -198,8 +198,8 @@ def _merge(forms: list[_Form]) -> Suggestion:
     top, word, _ = max(forms, key=lambda form: form[0])
     by_source = [0.0] * len(NAMES)
     for log_prob, _, log_terms in forms:
-        terms = [math.exp(term - max(log_terms)) for term in log_terms]
-        by_source = [
-            own + math.exp(log_prob - top) * term / sum(terms) for own, term in zip(by_source, terms, strict=True)
-        ]
+        largest = max(log_terms)
+        terms = [math.exp(term - largest) for term in log_terms]
+        scale = math.exp(log_prob - top) / sum(terms)
+        by_source = [own + scale * term for own, term in zip(by_source, terms, strict=True)]
     return Suggestion(word, _probability(forms), NAMES[by_source.index(max(by_source))])

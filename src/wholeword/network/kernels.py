@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from wholeword.counts.prefixes import TABLES
-from wholeword.runtime.kernels import inlined, kernel
+from wholeword.runtime.kernels import aligned, inlined, kernel
 
 IMPOSSIBLE = -1e30  # stands for log 0 and, unlike -inf, leaves gradients finite
 
@@ -23,22 +23,45 @@ def exp(x: np.float32) -> np.float32:
     return F(series * np.int32(np.int32(n) + 127 << 23).view(np.float32))
 
 
+def packed(matrix: np.ndarray) -> np.ndarray:
+    """A matrix for `add_product` in half the bytes, if that loses nothing. A model file's weights have only so many.
+
+    Of a float32 sixteen times as small, an int16 keeps the sign, the low five bits of the exponent and ten digits.
+    """
+    if np.abs(matrix).max() >= 32 or not np.array_equal(matrix.astype(np.float16), matrix):
+        return matrix
+    bits = (matrix / 16).view(np.int32)
+    halves = aligned((matrix.size + 1) // 2).view(np.int16)[: matrix.size].reshape(matrix.shape)
+    halves[:] = bits >> 16 & -0x8000 | bits >> 13 & 0x7FFF
+    return halves
+
+
+@inlined
+def _value(weight: np.float32 | np.int16) -> np.float32:
+    """A sixteenth of a packed weight. Zero comes back as 2⁻³¹."""
+    if isinstance(weight, np.int16):
+        return F(np.int32(np.int32(weight) << 13 & -0x70002000 | 0x30000000).view(np.float32))
+    return weight
+
+
 @inlined
 def add_product(x: np.ndarray, matrix: np.ndarray, out: np.ndarray, rows: int) -> None:
     """out += x @ matrix, for the first few rows. Eight rows of the matrix at a time stay in the nearest cache."""
-    whole = len(matrix) // 8 * 8
+    whole, scale = len(matrix) // 8 * 8, F(16 if matrix.itemsize == 2 else 1)
     for k in range(0, whole, 8):
         m0, m1, m2, m3 = matrix[k], matrix[k + 1], matrix[k + 2], matrix[k + 3]
         m4, m5, m6, m7 = matrix[k + 4], matrix[k + 5], matrix[k + 6], matrix[k + 7]
         for row in range(rows):
             own, sums = x[row, k:], out[row]
-            a, b, c, d, e, f, g, h = own[0], own[1], own[2], own[3], own[4], own[5], own[6], own[7]
+            a, b, c, d = scale * own[0], scale * own[1], scale * own[2], scale * own[3]
+            e, f, g, h = scale * own[4], scale * own[5], scale * own[6], scale * own[7]
             for j in range(len(sums)):
-                sums[j] += a * m0[j] + b * m1[j] + c * m2[j] + d * m3[j] + e * m4[j] + f * m5[j] + g * m6[j] + h * m7[j]
+                first = a * _value(m0[j]) + b * _value(m1[j]) + c * _value(m2[j]) + d * _value(m3[j])
+                sums[j] += first + e * _value(m4[j]) + f * _value(m5[j]) + g * _value(m6[j]) + h * _value(m7[j])
     for k in range(whole, len(matrix)):
         for row in range(rows):
             for j in range(out.shape[1]):
-                out[row, j] += x[row, k] * matrix[k, j]
+                out[row, j] += scale * x[row, k] * _value(matrix[k, j])
 
 
 @kernel

@@ -40,6 +40,10 @@ class Ops:
         laid_out[:] = x
         return laid_out
 
+    def recurrent_matrix(self, x: Array) -> Array:
+        """For `lstm`, which reads all of it for each word, and so is as fast as the processor's cache can give it."""
+        return kernels.packed(self.matrix(x))
+
     def exp(self, x: Array) -> Array:
         return np.exp(x)
 

@@ -63,7 +63,7 @@ class Reader:
     @cached_property
     def _lstm_weights(self) -> list[Array]:
         ops, w = self.ops, self.weights
-        return [ops.matrix(w["reader.input"].T), ops.matrix(w["reader.hidden"].T), w["reader.bias"]]
+        return [ops.matrix(w["reader.input"].T), ops.recurrent_matrix(w["reader.hidden"].T), w["reader.bias"]]
 
     @cached_property
     def _by_distance(self) -> Array:

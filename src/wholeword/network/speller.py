@@ -89,8 +89,9 @@ class Speller:
         tallies = tally(nodes, scopes, self.counts, self.uses_cache)
         gates = ops.array(tallies.amounts)
         if channels := gates.shape[1]:
-            gates = ops.matmul(gates, self._amount_gates) + outputs[:, width + 1 : width + 1 + channels]
-            gates = gates + self.weights["counts.gates"]
+            gates = gates @ self._amount_gates
+            gates += outputs[:, width + 1 : width + 1 + channels]
+            gates += self.weights["counts.gates"]
         return ops.symbol_logits(outputs, gates, tallies, self._biases, nodes, self.alphabet)
 
     def spell(self, states: Array, owners: Ints, spellings: Spellings, scopes: Scopes) -> Spelled:

@@ -88,7 +88,7 @@ def _rows(scored: Iterable[tuple[str, float]]) -> Iterator[WordScore]:
     for unit, bits in scored:
         end += len(unit)
         carried += bits
-        blank = unit if unit != "\n" and is_blank(unit) else ""
+        blank = unit if len(unit) == 1 and unit != "\n" and is_blank(unit) else ""
         if not blank:
             word = unit.removeprefix(" ")
             yield WordScore(word, carried, line, end - len(word), end)

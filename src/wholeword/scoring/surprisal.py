@@ -75,7 +75,7 @@ def _entropy(network: Network, context: Context, prefix: str) -> float:
             ids.append([vocabulary.ids.get(text, numbers.setdefault(text, -1 - len(numbers))) for text in texts])
     shares = np.concatenate([[], *(words.shares[span] for words, span in spans)])
     known = np.bincount(np.unique(np.concatenate(ids), return_inverse=True)[1], shares)
-    probs = np.append(known, math.exp(context.spelled.log_mass(prefix)))
+    probs = np.append(known, math.exp(context.spelled.log_weights((), [prefix])[0]))
     probs /= probs.sum()
     return float(probs[-1] * network.vocabulary.rare_entropy - probs[probs > 0] @ np.log2(probs[probs > 0]))
 

@@ -103,16 +103,17 @@ class Alphabet:
         forms |= {"ς"} if "σ" in forms else set()
         return cls(_ALWAYS + "".join(sorted(forms - set(_ALWAYS))))
 
-    def spell(self, texts: Sequence[str], is_ended: bool = True) -> Spellings:
-        """Of some tokens, or without END of their starts."""
+    def spell(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> Spellings:
+        """Of some tokens, and then without END of the starts of some."""
+        texts = [*words, *prefixes]
         codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
         starts = np.array([0, *map(len, texts)])
         symbols = np.empty(_LONGEST_ESCAPE * len(codes) + len(texts), np.int16)
-        size, longest = _encode(codes, self._symbol_by_code, is_ended, starts, symbols)
+        size, longest = _encode(codes, self._symbol_by_code, len(words), starts, symbols)
         return Spellings(symbols[:size], starts, longest)
 
     def encode(self, text: str) -> Spelling:
-        return tuple(self.spell([text], is_ended=False).symbols.tolist())
+        return tuple(self.spell((), [text]).symbols.tolist())
 
     def encode_word(self, word: str) -> Spelling:
         return (*self.encode(word), END)
@@ -164,7 +165,7 @@ def folded_after(prefix_hash: np.uint64, ending: np.uint64, code: int) -> tuple[
 
 @kernel
 def _encode(
-    codes: np.ndarray, symbol_by_code: np.ndarray, is_ended: bool, starts: np.ndarray, symbols: np.ndarray
+    codes: np.ndarray, symbol_by_code: np.ndarray, words: int, starts: np.ndarray, symbols: np.ndarray
 ) -> tuple[int, int]:
     """`starts` comes with a zero and each text's length. Gives the number of symbols, and the most in one text."""
     size = longest = read = 0
@@ -179,7 +180,7 @@ def _encode(
                     size += 1
                     symbols[size] = FIRST_DIGIT + (code >> 4 * digit & 15)
             size += 1
-        if is_ended:
+        if text <= words:
             symbols[size] = END
             size += 1
         read += starts[text]

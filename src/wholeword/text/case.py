@@ -33,7 +33,8 @@ def forms_of(token: str) -> dict[str, bool]:
 
 def other_forms(token: str, start: str) -> list[str]:
     """Those that begin with `start`, as the token does."""
-    if token.isascii() and token.islower() and start[start.startswith(" ") :][:1].isalpha() and "'" not in token:
+    word = token.removeprefix(" ")
+    if start[-1:].islower() and word.isascii() and word.isalpha() and word[1:].islower():
         return []  # the usual case, and ten times as fast
     return [form for form in forms_of(token) if form != token and form.startswith(start)]
 

@@ -41,7 +41,7 @@ def normalise(text: str) -> str:
 
 
 def is_word(unit: str) -> bool:
-    return _WORD.match(unit) is not None
+    return unit.removeprefix(" ")[:1].isalpha() or _WORD.match(unit) is not None
 
 
 def is_blank(unit: str) -> bool:

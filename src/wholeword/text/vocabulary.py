@@ -1,5 +1,6 @@
 """What a model remembers of its training words: their counts, the lexicon, the alphabet and the affixes."""
 
+import struct
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ _MIN_CHARACTER_COUNT = 20
 _SUFFIXES = (1, 2, 3, 4)
 _PREFIXES = (2, 4, 6)
 AFFIX_SLOTS = 2 + len(_SUFFIXES) + len(_PREFIXES)
+_NUMBERS = struct.Struct(f"{4 + AFFIX_SLOTS}q")
+_MOST_KEPT = 400_000  # words
 
 
 def affixes_of(token: str) -> list[str]:
@@ -73,23 +76,15 @@ class Vocabulary:
         ids = self.ids
         return np.array([ids.get(text, -1) for text in texts], np.int64)
 
-    def tokens(self, texts: Sequence[str], ids: Ints | None = None) -> Tokens:
-        """The numbers of training words are worked out once. Of any other word nothing is kept."""
-        ids = self.ids_of(texts) if ids is None else ids
-        table, is_kept = self._numbers
-        missing = np.logical_not(is_kept.take(ids)).nonzero()[0].tolist()
-        numbers = table.take(ids, 0)
-        if missing:
-            found = {text: self._numbers_of(text) for text in {texts[place] for place in missing}}
-            numbers[missing] = [found[texts[place]] for place in missing]
-            new = np.compress(ids[missing] >= 0, missing)
-            table[ids[new]], is_kept[ids[new]] = numbers[new], True
-        lexicon_rows, hashes, keys = numbers[:, :3].T.copy()
-        return Tokens(texts, ids, lexicon_rows, hashes.view(np.uint64), keys.view(np.uint64), numbers[:, 3:].copy())
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        kept = self._kept_numbers
+        packed = b"".join([kept.get(text) or self._numbers_of(text) for text in texts])
+        numbers = np.frombuffer(packed, np.int64).reshape(-1, 4 + AFFIX_SLOTS)
+        ids, lexicon_rows, hashes, keys = numbers[:, :4].T.copy()
+        return Tokens(texts, ids, lexicon_rows, hashes.view(np.uint64), keys.view(np.uint64), numbers[:, 4:].copy())
 
     def tokens_at(self, ids: Ints) -> Tokens:
-        words = self.words
-        return self.tokens([words[at] for at in ids.tolist()], ids)
+        return self.tokens(list(map(self.words.__getitem__, ids.tolist())))
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
@@ -170,12 +165,15 @@ class Vocabulary:
         return {affix: row for row, affix in enumerate(self.affixes)}
 
     @cached_property
-    def _numbers(self) -> tuple[Ints, NDArray[np.bool_]]:
-        """A row for each word, and whether it has been filled. The last, at −1, never is."""
-        return np.zeros((len(self.words) + 1, 3 + AFFIX_SLOTS), np.int64), np.zeros(len(self.words) + 1, bool)
+    def _kept_numbers(self) -> dict[str, bytes]:
+        """Of the training words that have been read so far. Of any other word nothing is kept."""
+        return {}
 
-    def _numbers_of(self, token: str) -> list[int]:
-        index = self._affix_index
-        rows = [index[affix] for affix in affixes_of(token) if affix in index]
+    def _numbers_of(self, token: str) -> bytes:
+        index, own = self._affix_index, self.ids.get(token, -1)
+        rows = [row for row in map(index.get, affixes_of(token)) if row is not None]
         rows += [len(index)] * (AFFIX_SLOTS - len(rows))
-        return [self._lexicon_index.get(token, len(self.lexicon)), *hash_token(token), *rows]
+        numbers = _NUMBERS.pack(own, self._lexicon_index.get(token, len(self.lexicon)), *hash_token(token), *rows)
+        if own >= 0 and len(self._kept_numbers) < _MOST_KEPT:
+            self._kept_numbers[self.words[own]] = numbers
+        return numbers

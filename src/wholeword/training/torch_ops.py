@@ -106,6 +106,9 @@ class TorchOps(Ops):
     def matrix(self, x: Array) -> Array:
         return x
 
+    def recurrent_matrix(self, x: Array) -> Array:
+        return x
+
     def operand(self, x: Array, work: int) -> Array:
         """In the precision for a product of so many multiplications."""
         return x

@@ -3,6 +3,8 @@
 import numpy as np
 
 from wholeword.counts.ngrams import NGrams, count_ngrams
+from wholeword.text.case import key_of
+from wholeword.text.hashing import hash_text
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import PARTS, Corpus
 
@@ -16,5 +18,5 @@ def ngrams_by_view(corpus: Corpus, vocabulary: Vocabulary) -> NGrams:
     views = np.ones((PARTS + 2, PARTS + 1), bool)  # [views, the parts and the held-out text]
     np.fill_diagonal(views, False)
     views[:WHOLE_VIEW, PARTS] = False
-    keys = vocabulary.tokens_at(np.arange(len(vocabulary.words))).keys
+    keys = np.array([hash_text(key_of(word)) for word in vocabulary.words]).view(np.uint64)
     return count_ngrams([part[:_MOST_TOKENS] for part in corpus.parts()], views, keys, vocabulary.is_rare)

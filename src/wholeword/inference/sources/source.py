@@ -20,10 +20,8 @@ class Source(Protocol):
 
     name: Name
 
-    def log_weights(self, words: Sequence[str]) -> list[float]: ...
-
-    def log_mass(self, prefix: str) -> float:
-        """Of all the words that begin so."""
+    def log_weights(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> list[float]:
+        """The weight of each word, and then the mass of all the words under each prefix."""
 
     def best(self, prefix: str, count: int) -> list[str]:
         """The weightiest words that begin so."""
@@ -35,7 +33,7 @@ class WordList:
     def __init__(
         self, name: Name, words: Sequence[str], ids: Ints, shares: np.ndarray, index: Mapping[str, int] | None = None
     ) -> None:
-        """`index` has each word's id, which saves searching for it."""
+        """`index` has each word's id. Without it, every word has a share."""
         self.name, self.words, self.ids, self.shares, self._index = name, words, ids, shares, index
         self._ids, self._shares = ids.data, shares.data  # which give Python's own numbers, and faster
 
@@ -49,11 +47,9 @@ class WordList:
         """Every training token, with its share of the training text."""
         return cls("lexicon", vocabulary.words, *vocabulary.frequencies, vocabulary.ids)
 
-    def log_weights(self, words: Iterable[str]) -> list[float]:
-        return [math.log(share) if share > 0 else IMPOSSIBLE for share in map(self.share, words)]
-
-    def log_mass(self, prefix: str) -> float:
-        return math.log(total) if (total := self.total(prefix)) > 0 else IMPOSSIBLE
+    def log_weights(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> list[float]:
+        shares = *map(self.share, words), *map(self.total, prefixes)
+        return [math.log(share) if share > 0 else IMPOSSIBLE for share in shares]
 
     def best(self, prefix: str, count: int) -> list[str]:
         first, end = self.span(prefix)
@@ -63,11 +59,12 @@ class WordList:
         return [self.words[self._ids[row]] for row in rows if self._shares[row] > 0]
 
     def share(self, word: str) -> float:
-        at = bisect_left(self.words, word) if self._index is None else self._index.get(word)
-        if at is None:
-            return 0.0
+        if self._index is None:
+            row = bisect_left(self.words, word)
+            return self._shares[row] if row < len(self.words) and self.words[row] == word else 0.0
+        at = self._index.get(word, -1)
         row = bisect_left(self._ids, at)
-        return self._shares[row] if row < len(self._ids) and self.words[self._ids[row]] == word else 0.0
+        return self._shares[row] if row < len(self._ids) and self._ids[row] == at else 0.0
 
     def total(self, prefix: str) -> float:
         return self.total_in(span_of(self.words, prefix))

@@ -57,14 +57,8 @@ class SpelledWords:
     name: Name = "spelled"
     _idle: list[SpellingTree] = field(default_factory=list)
 
-    def log_weights(self, words: Sequence[str]) -> list[float]:
-        return self._log_shares(self.follow(words)) if words else []
-
-    def log_mass(self, prefix: str) -> float:
-        return self.log_masses([prefix])[0] if prefix else self.log_share
-
-    def log_masses(self, prefixes: Sequence[str]) -> list[float]:
-        return self._log_shares(self.follow(prefixes, is_ended=False))
+    def log_weights(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> list[float]:
+        return [self.log_share + own for own in self.follow(words, prefixes).log_probs.sum(-1).tolist()]
 
     def best(self, prefix: str, count: int, nudge: Nudge | None = None) -> list[str]:
         """A beam's words, less the few that the tokenizer would not produce."""
@@ -72,9 +66,9 @@ class SpelledWords:
         found = self.with_tree(lambda tree: search(tree, [alphabet.encode(prefix)], count, steering, nudge))
         return [word for word in dict.fromkeys(map(alphabet.decode, found.words[0])) if is_token(word)]
 
-    def follow(self, texts: Sequence[str], is_ended: bool = True) -> Spelled:
-        spellings = self.network.vocabulary.alphabet.spell(texts, is_ended)
-        return self.with_tree(lambda tree: tree.follow(np.zeros(len(texts), np.int64), spellings))
+    def follow(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> Spelled:
+        spellings = self.network.vocabulary.alphabet.spell(words, prefixes)
+        return self.with_tree(lambda tree: tree.follow(np.zeros(len(words) + len(prefixes), np.int64), spellings))
 
     def with_tree(self, job: Callable[[SpellingTree], Result]) -> Result:
         """A job has the tree to itself. A thread that finds it taken makes another, so none needs a lock."""
@@ -86,6 +80,3 @@ class SpelledWords:
         if tree.trie.size <= _MOST_NODES:
             self._idle.append(tree)
         return result
-
-    def _log_shares(self, spelled: Spelled) -> list[float]:
-        return [self.log_share + log_prob for log_prob in spelled.log_probs.sum(-1).tolist()]
