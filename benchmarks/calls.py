@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import cache
@@ -22,8 +23,8 @@ from wholeword import ctc, kenlm
 MODEL, CORPUS, AUDIO, SCRATCH = map(Path, sys.argv[1:])
 WORDS = (CORPUS / "test.txt").read_text("utf-8").split(" ")
 COMMAND = [sys.executable, "-m", "wholeword"]
-_APART = 12_000  # words between the rounds' texts, so that none finds another's in a cache
-_TYPED = 400  # keys
+_APART = 10_000  # words between the rounds' texts, so that none finds another's in a cache
+_TYPED = 200  # keys
 _TRAINING_STEPS = 10, 50
 
 model = wholeword.load(MODEL)
@@ -119,8 +120,8 @@ def training(_: str) -> float:
 
 
 def first_run(text: str) -> float:
-    os.environ["NUMBA_CACHE_DIR"] = str(SCRATCH / f"kernels {os.getpid()} {time.time()}")
-    spent = shell("predict", MODEL, text)
+    with tempfile.TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:
+        spent = shell("predict", MODEL, "--", text)
     del os.environ["NUMBA_CACHE_DIR"]
     return spent
 

@@ -27,12 +27,12 @@ class Call(NamedTuple):
 
 
 CALLS = {
-    "key": Call("a key, after so many words", (10, 10_000)),
+    "key": Call("a key, after so many words", (10, 10_000), 7),
     "slow key": Call("its 99th percentile", (10, 10_000)),
     "fuzzy key": Call("a key with `fuzzy`", (10, 10_000)),
     "next_characters": Call("`next_characters`", (10, 10_000)),
     "predict": Call("`model.predict`", (10, 10_000)),
-    "score": Call("`model.score`", (10, 10_000), 5),
+    "score": Call("`model.score`", (10, 10_000), 3),
     "score, 2 cores": Call("the same on two cores", (10, 10_000), 5, 2),
     "score by line": Call("the same `by_line`", (10, 5000)),
     "score_words": Call("`score_words`", (10, 1000)),
@@ -43,8 +43,8 @@ CALLS = {
     "ctc": Call("CTC decoding", (10, 80)),
     "http predict": Call("`POST /predict`", (10, 500)),
     "http score": Call("`POST /score`", (10, 5000)),
-    "shell predict": Call("shell: `predict`", (10, 2000)),
-    "shell score": Call("shell: `score`", (10, 10_000)),
+    "shell predict": Call("shell: `predict`", (10, 2000), 1),
+    "shell score": Call("shell: `score`", (10, 10_000), 1),
     "shell table": Call("shell: `score --table`", (10, 2000), 1),
     "shell rescore": Call("shell: `rescore`, 5 hypotheses each", (10, 300), 1),
     "shell pipe": Call("shell: `pipe`, a request a word", (10, 300), 1),
@@ -62,13 +62,13 @@ def released_source(scratch: Path) -> Path:
     return folder / "src"
 
 
-def measure(names: list[str], models: tuple[Path, Path], corpus: Path, audio: Path, scratch: Path) -> Iterator[Row]:
-    """For each call and size, the median seconds of the release and of this tree. Each has one of the `models`."""
+def measure(names: list[str], model: Path, corpus: Path, audio: Path, scratch: Path) -> Iterator[Row]:
+    """For each call and size, the median seconds of the release and of this tree."""
     sources = released_source(scratch), ROOT / "src"
     for source in sources:
         compileall.compile_dir(source, quiet=1)  # as an install does
     for cores in sorted({CALLS[name].cores for name in names}):
-        old, new = (_caller(*pair, [corpus, audio, scratch], cores) for pair in zip(sources, models, strict=True))
+        old, new = (_caller(source, model, [corpus, audio, scratch], cores) for source in sources)
         with old as before, new as now:
             for name in (name for name in names if CALLS[name].cores == cores):
                 call, own = CALLS[name], name.partition(",")[0]

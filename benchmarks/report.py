@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
-from benchmarks import scripts
+from benchmarks import interfaces, scripts
 from benchmarks.arena import Arena
 from benchmarks.job import Entrant
 from benchmarks.keyboard import tables as keyboard
@@ -103,14 +103,14 @@ def speed(plan: Plan) -> str:
     files = plan.ours.trained(STANDARD, CORPUS)["file_mb"], plan.peers.trained(PRESAGE, CORPUS)["file_mb"]
     loss = small["bits_per_char"] / bulk["wholeword"]["bits_per_char"] - 1
     rows = [
-        ["a key, median / 99th percentile", latency("fresh"), f"Presage {latency('presage')}", "3 / 15 ms"],
-        ["the same after 10,000 words", latency("long"), "", "no slower"],
-        ["`score`, words a second", f"{ours:,.0f}", f"GPT-2 {theirs:,.0f}", "10,000, and 30 × GPT-2"],
-        ["`predict` from the shell", f"{shell['seconds']:.2f} s, {shell['peak_mb']:.0f} MB", "", "0.5 s, 150 MB"],
-        ["model file", f"{files[0]:.1f} MB", f"Presage {files[1]:.0f} MB", "10 MB"],
-        ["with 8-bit weights", f"{small['file_mb']:.1f} MB, {loss:+.2%} bits", "", "+0.5% bits"],
+        ["a key, median / 99th percentile", latency("fresh"), f"Presage {latency('presage')}"],
+        ["the same after 10,000 words", latency("long"), ""],
+        ["`score`, words a second", f"{ours:,.0f}", f"GPT-2 {theirs:,.0f}"],
+        ["`predict` from the shell", f"{shell['seconds']:.2f} s, {shell['peak_mb']:.0f} MB", ""],
+        ["model file", f"{files[0]:.1f} MB", f"Presage {files[1]:.0f} MB"],
+        ["with 8-bit weights", f"{small['file_mb']:.1f} MB, {loss:+.2%} bits", ""],
     ]
-    return table(["en-wiki", "wholeword", "peer", "goal"], rows)
+    return table(["en-wiki", "wholeword", "peer"], rows)
 
 
 def scale(plan: Plan) -> str:
@@ -168,6 +168,7 @@ TABLES: dict[str, Callable[[Plan], str]] = {
     "settings": chosen_settings,
     "completions": completions,
     "speed": speed,
+    "interfaces": lambda plan: interfaces.table_of(Speed(plan).interfaces()),
     "scale": scale,
     "processes": processes,
     "growth": growth,

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import wholeword
+from benchmarks import interfaces
 from benchmarks.job import Entrant, run_measured
 from benchmarks.peers import GPT2, PRESAGE
 from benchmarks.plan import CORES, CORPORA, STANDARD, Plan
+from benchmarks.speech.tables import varied
 from experiments.store import Row
 
 CORPUS = CORPORA[0]
@@ -29,12 +31,21 @@ class Speed:
     def run(self) -> None:
         for name in ("keys", "bulk", "shell", "eight_bit", "scale", "torchrun", "growth"):
             self.result(name)
+        self.interfaces()
 
     def result(self, name: str) -> Row:
         store = self.plan.ours.store
         if not store.rows(speed=name):
             store.add({"speed": name}, getattr(self, f"_{name}")())
         return store.one(speed=name)
+
+    def interfaces(self) -> list[Row]:
+        store = self.plan.ours.store
+        if missing := [name for name in interfaces.CALLS if not store.rows(call=name)]:
+            places = self.plan.ours.corpora / CORPUS, varied(self.plan) / "long", self.plan.ours.scratch
+            for row in interfaces.measure(missing, self._model, *places):
+                store.add({"call": row.pop("call")}, row)
+        return [store.one(call=name) for name in interfaces.CALLS]
 
     @property
     def _model(self) -> Path:

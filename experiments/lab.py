@@ -31,7 +31,7 @@ from wholeword.training.trainer import Trainer
 
 _PASSAGES = 5
 _BLOCKS = 25  # kept for each result, so that two results can be compared by a paired bootstrap
-# The comparisons use the method as published, without the memory and the n-grams that the default model adds.
+# The comparisons use the method as published, without the repeats and the n-grams that the default model adds.
 _PLAIN_SETTINGS: dict[str, Any] = {"memory": 0, "followers": False, "window": 512}
 _WINDOW_IN_USE = 2048
 

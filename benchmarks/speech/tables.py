@@ -18,7 +18,7 @@ from experiments.store import Row
 SENTENCES = {"valid": 300, "test": 300}
 PLAIN = Entrant("no language model", "none")
 KENLM = Entrant("KenLM word 4-gram", "kenlm", {"alpha": 0.5, "beta": 0.0, "unk_score_offset": -5.0})
-OURS = Entrant("wholeword", "ours", {"alpha": 0.6, "beta": -1.0})
+OURS = Entrant("wholeword", "ours", {"alpha": 0.7, "beta": -2.0})
 ORDINARY = Entrant("wholeword, from ordinary text", "ours", OURS.options)
 DECODERS = (PLAIN, KENLM, OURS, ORDINARY)
 
@@ -44,7 +44,7 @@ def run(plan: Plan) -> None:
         _model_folder(plan, decoder)
     side_by_side(partial(_tested, plan, decoder) for decoder in reversed(DECODERS))
     side_by_side(partial(rescored, plan, decoder) for decoder in (PLAIN, KENLM))
-    _varied(plan)
+    varied(plan)
     side_by_side(partial(at_defaults, plan, name) for name in _VARIED)
 
 
@@ -81,11 +81,11 @@ def rescored(plan: Plan, decoder: Entrant) -> Row:
 
 def at_defaults(plan: Plan, name: str) -> Row:
     return plan.kept(
-        {"defaults": name}, "benchmarks.speech.defaults", lambda: [_varied(plan) / name, plan.model(STANDARD, WRITTEN)]
+        {"defaults": name}, "benchmarks.speech.defaults", lambda: [varied(plan) / name, plan.model(STANDARD, WRITTEN)]
     )
 
 
-def _varied(plan: Plan) -> Path:
+def varied(plan: Plan) -> Path:
     folder = plan.ours.scratch / "varied"
     if not all((folder / name / "index.json").exists() for name in _VARIED):
         run_measured([sys.executable, "-m", "benchmarks.speech.varied", plan.ours.corpora, folder], 1)

@@ -26,8 +26,8 @@ class Settings:
     beam: int = 8
     shortlist: int = 8  # lexicon and recent words that the CRF scores beside the beam's
     window: int = 512  # recent words attended to
-    memory: int = 16384  # tokens in which repeats and spellings are looked up; part of "recent"
-    followers: bool = True  # the words that came after each phrase in training; part of "counts"
+    memory: int = 16384  # tokens of the cache in which repeats and spellings are looked up; part of "recent"
+    followers: bool = True  # the n-grams of the training text; part of "counts"
     word_width: int = 128
     reader_width: int = 256
     key_width: int = 64

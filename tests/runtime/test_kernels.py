@@ -9,12 +9,15 @@ from numba.core.registry import CPUDispatcher
 
 PART = "from wholeword.runtime.kernels import inlined\n@inlined\ndef part(x):\n    return x + {}\n"
 WHOLE = """
+import time
 from part import part
-from wholeword.runtime.kernels import kernel
+from wholeword.runtime.kernels import clock, kernel
 @kernel
 def whole(x):
     return part(x)
+began, counted = time.monotonic(), clock()
 print(whole(1))
+assert not whole.stats.cache_misses or clock() - counted < (time.monotonic() - began) / 2
 """
 
 
@@ -28,6 +31,7 @@ def run(tmp_path):
         done = subprocess.run(
             [sys.executable, "-B", tmp_path / "whole.py"], env=environment, capture_output=True, text=True
         )
+        assert not done.returncode, done.stderr
         return done.stdout, done.stderr
 
     return run

@@ -56,6 +56,7 @@ def serve(
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise WholewordError(f"cannot listen on {host}:{port}: {reason}; choose another --port or --host") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
+    loaded.predict("a")  # so that no request waits for kernels and tables
     name = "localhost" if is_everywhere else f"[{host}]" if is_ipv6 else host
     print(f"serving on http://{name}:{listener.getsockname()[1]}/ until Ctrl-C", file=sys.stderr, flush=True)
     options = uvicorn.Config(app, access_log=False, log_level="warning", limit_concurrency=_MOST_CONNECTIONS, ws="none")

@@ -7,6 +7,7 @@ called with one set of types, since every other set is compiled again.
 import logging
 import math
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -46,18 +47,39 @@ def aligned(*shape: int) -> np.ndarray:
     return spare[first : first + size].reshape(shape)
 
 
+def clock() -> float:
+    """`time.monotonic`, less the time that compiling has taken."""
+    return time.monotonic() - _Compiling.seconds
+
+
+class _Compiling:
+    """Numba compiles one kernel at a time: from when its cache has none, until it is given one."""
+
+    seconds = since = 0.0
+
+    @classmethod
+    def begin(cls, remark: str) -> None:
+        _announce(remark)
+        cls.since = time.monotonic()
+
+    @classmethod
+    def end(cls) -> None:
+        cls.seconds += time.monotonic() - cls.since
+
+
 class _DiskCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own would first import its whole compiler, which only a kernel that allocates needs."""
         with suppress(OSError):
             if found := self._load_overload(signature, context):
                 return found
-        _announce("this happens only once")
+        _Compiling.begin("this happens only once")
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # as on a full disk
             super().save_overload(signature, compiled)
+        _Compiling.end()
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), _file_times(self._py_func)
@@ -65,7 +87,10 @@ class _DiskCache(FunctionCache):  # type: ignore[misc]
 
 class _NoCache(NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> None:
-        _announce("to keep them, set NUMBA_CACHE_DIR to a folder that can be written")
+        _Compiling.begin("to keep them, set NUMBA_CACHE_DIR to a folder that can be written")
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        _Compiling.end()
 
 
 def _file_times(function: Any) -> tuple[Any, ...]:

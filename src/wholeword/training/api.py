@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import time
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
@@ -13,6 +12,7 @@ from wholeword.errors import WholewordError, check_can_train, check_range
 from wholeword.io.atomic import access_to
 from wholeword.io.files import PathLike, read_documents
 from wholeword.model import Model, load
+from wholeword.runtime.kernels import clock
 from wholeword.runtime.progress import Report
 from wholeword.settings import DEFAULT_MINUTES, MAX_SEED, Method, Normaliser, Part, Scorer, Settings
 
@@ -53,7 +53,7 @@ def train(
     step; once it says True, the model so far is returned, with the reason in `info()["unfinished"]`.
     """
     check_can_train()
-    began = time.monotonic()
+    began = clock()
     parts = (without,) if isinstance(without, str) else tuple(sorted(set(without)))
     settings = Settings(method, parts, scorer, normaliser, beam)
     check_limits(minutes, epochs, seed)

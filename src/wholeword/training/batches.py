@@ -17,7 +17,7 @@ _WITHOUT_HISTORY = 0.25  # of the passages, since many texts in use are short
 class Passages:
     ids: Ints  # [streams, 1 + length]: the token before, then those to predict
     views: Ints  # [streams, length]: the part of the corpus that each lies in
-    histories: list[np.ndarray]  # for each stream, the tokens before its passage that its memory holds
+    histories: list[np.ndarray]  # for each stream, the tokens before its passage that its cache holds
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def batches(corpus: Corpus, recipe: Recipe, memory: int, seed: int, worker: int)
         offsets = (rng.integers(size) + rng.permutation(count) * size // count) % size
         for group in offsets.reshape(rounds, recipe.workers, -1)[:, worker].tolist():
             starts = [next_line_start(corpus.words, corpus.ids, offset, length // 8) for offset in group]
-            # Drawn from the offset, so that the order of the text does not depend on the memory's size.
+            # Drawn from the offset, so that the order of the text does not depend on the cache's size.
             shares = [(np.random.default_rng(at).random() - _WITHOUT_HISTORY) / (1 - _WITHOUT_HISTORY) for at in group]
             reaches = [round(memory * max(share, 0) ** 2) for share in shares]
             histories = [corpus.ids[max(0, at - reach) : at] for at, reach in zip(starts, reaches, strict=True)]

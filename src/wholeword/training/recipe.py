@@ -10,7 +10,7 @@ _DENSE_MATRICES = (
 )
 _TOKENS_PER_STREAM = 8000
 _ADAPTING_RATE = 0.1
-_GPU_STREAMS = 128  # in each worker, whose memory has places for no more than 227
+_GPU_STREAMS = 128  # in each worker, whose cache has places for no more than 227
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Recipe:
         return self.workers * self.streams * self.steps
 
     def for_crf(self, processes: int) -> "Recipe":
-        """The CRF stage learns from few words of a batch, and its search is Python, which no second thread helps."""
+        """The CRF stage learns from few words of a batch, and its search is mostly Python, which threads do not help."""
         return replace(self, workers=processes, streams=min(self.crf_streams, self.workers * self.streams // processes))
 
     def plain(self, processes: int = 1) -> "Recipe":

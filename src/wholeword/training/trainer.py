@@ -1,7 +1,6 @@
 """The two stages of training: the likelihood of the base weights, then the CRF."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
@@ -13,6 +12,7 @@ from wholeword.counts.prefixes import count_prefixes
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.ops import NUMPY, Array
+from wholeword.runtime import kernels
 from wholeword.runtime.progress import Progress, Report
 from wholeword.scoring.bits import token_bits
 from wholeword.settings import Settings
@@ -48,7 +48,7 @@ class Trainer:
         seed: int,
         device: torch.device,
         report: Report | None = None,
-        clock: Callable[[], float] = time.monotonic,
+        clock: Callable[[], float] = kernels.clock,
         processes: Processes | None = None,
         origin: Scratch | None = None,
         checkpoints: Checkpoints | None = None,
