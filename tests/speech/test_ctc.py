@@ -91,13 +91,15 @@ def test_a_clear_word_of_pieces_is_never_deleted(model):
 
 
 def test_words_are_not_run_together_where_a_space_is_in_doubt(model):
-    truths = ["THE DOG IN THE RAIN", "SEE YOU IN THE GARDEN", "ANNA WALKED NEAR THE CAT", "I LIKE THE DOG", "FOR ANNA"]
-
-    def spaces_lost(**weights):
+    def joined(truths, **weights):
         decoder = build_ctcdecoder(LABELS, model, **weights)
-        return sum(t.count(" ") - decoder.decode(spelled(t, letter=1.0, space=0.5)).count(" ") for t in truths)
+        return [truth for truth in truths if decoder.decode(spelled(truth, letter=1.0, space=0.5)) != truth]
 
-    assert spaces_lost() < spaces_lost(beta=-2.0)
+    assert joined(["THE DOG IN THE RAIN", "SEE YOU IN THE GARDEN", "I DON'T LIKE THE RAIN"]) == []
+    unusual = [
+        f"THE CAT WALKED NEAR THE {a} {b}" for a in ("CAT", "DOG", "RAIN", "GARDEN") for b in ("I", "IN", "YOU", "SEE")
+    ]
+    assert len(joined(unusual)) < len(joined(unusual, beta=-2.0))
 
 
 def test_a_doubtful_word_can_be_deleted(model):

@@ -133,7 +133,7 @@ class Optimizer:
         for name, state in self._adam.items():
             weight, gradient = self.weights[name].detach(), _summed(name, gradients)
             if gradient is not None:
-                moments = [state["exp_avg"]], [state["exp_avg_sq"]], [], [state["step"]]
+                moments: Any = [state["exp_avg"]], [state["exp_avg_sq"]], [], [state["step"]]
                 decay = self._decay * (weight.ndim > 1)
                 adamw([weight], [gradient], *moments, lr=self._rate * factor, weight_decay=decay, **_ADAM)
             self._update_average(name)

@@ -42,7 +42,7 @@ class Recipe:
         return self.workers * self.streams * self.steps
 
     def for_crf(self, processes: int) -> "Recipe":
-        """The CRF stage learns from few words of a batch, and its search is mostly Python, which threads do not help."""
+        """The CRF stage learns from few words of a batch, and its search is mostly Python, so it has one worker."""
         return replace(self, workers=processes, streams=min(self.crf_streams, self.workers * self.streams // processes))
 
     def plain(self, processes: int = 1) -> "Recipe":
