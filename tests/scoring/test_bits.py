@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from tests.text.test_tokenizer import ANY_TEXT
 from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Query
-from wholeword.inference.state import CHUNK, advance, contexts_along, start_state
+from wholeword.inference.state import CHUNK, advance, contexts_along, read, start_state
 from wholeword.scoring.bits import token_bits
 from wholeword.text.tokenizer import normalise, tokenize
 
@@ -52,6 +52,16 @@ def test_bulk_scoring_matches_the_dynamic_vocabulary(short_memory_model, unseen_
     queries = list(map(Query, contexts_along(network, tokens)))
     expected = [-true_log_prob(network, *pair) / math.log(2) for pair in zip(queries, tokens, strict=True)]
     assert list(token_bits(network, tokens)) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("prefix", [" ", " t", "See", "zq"])
+def test_bulk_masses_match_the_dynamic_vocabulary(short_memory_model, unseen_text, prefix):
+    network, tokens = short_memory_model.network, tokenize(unseen_text)
+    found = [
+        chunk.mixture(network).log_masses(prefix) for chunk in read(network, start_state(network), tokens, size=50)
+    ]
+    expected = [np.logaddexp.reduce(context.log_terms(prefix, []))[0] for context in contexts_along(network, tokens)]
+    np.testing.assert_allclose(np.concatenate(found), expected, atol=1e-3)
 
 
 def test_a_phrase_and_a_spelling_are_remembered_past_the_recent_words(model, text):

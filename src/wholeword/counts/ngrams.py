@@ -63,10 +63,10 @@ class NGrams:
         _find(*self._phrases, phrases, scopes.table, spans, totals)
         return spans, totals
 
-    def amounts(self, spans: Ints, scopes: Scopes, words: Ints) -> NDArray[np.float32]:
-        """[n, POOLS]: what one word has in each pool. A word outside the vocabulary is −1."""
+    def amounts(self, spans: Ints, scopes: Scopes, words: Ints, count: int = 1) -> NDArray[np.float32]:
+        """[n, POOLS]: what `count` words from each of `words` on have in each pool. Outside the vocabulary is −1."""
         amounts = np.zeros((len(words), POOLS), np.float32)
-        _amounts(self.entries, self.counts, self.is_rare, spans, scopes.table, words, amounts)
+        _amounts(self.entries, self.counts, self.is_rare, spans, scopes.table, words, count, amounts)
         return amounts
 
     def spread(
@@ -164,6 +164,7 @@ def _amounts(
     spans: np.ndarray,
     scopes: np.ndarray,
     words: np.ndarray,
+    count: int,
     amounts: np.ndarray,
 ) -> None:
     for row in range(len(words)):
@@ -171,9 +172,10 @@ def _amounts(
             first, end = spans[row, order, 0], spans[row, order, 1]
             if first < end and words[row] >= 0:
                 key = entries[first] & ~_WORD_MASK | np.uint64(words[row])
-                at = bisect(entries, first, end, key)
-                if at < end and entries[at] == key:
-                    _add_to_pools(amounts[row, 4 * order :], counts[scopes[row, 0], at], is_rare[words[row]])
+                at, pools, own = bisect(entries, first, end, key), amounts[row, 4 * order :], counts[scopes[row, 0]]
+                while at < end and entries[at] < key + np.uint64(count):
+                    _add_to_pools(pools, own[at], is_rare[entries[at] & _WORD_MASK])
+                    at += 1
 
 
 @kernel

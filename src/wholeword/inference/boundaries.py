@@ -7,6 +7,7 @@ import regex
 
 from wholeword.inference.crf import weigh
 from wholeword.inference.dynamic_vocabulary import Context, Query
+from wholeword.inference.mixture import Mixture
 from wholeword.network.network import Network
 
 _BREAKS = ("\n", "\t")
@@ -16,10 +17,11 @@ _AFTER_STOP = regex.compile(rf"([\p{{Sentence_Terminal}}…])[ {regex.escape(_CL
 _UNSPACED_STOPS = "。！？"
 
 
-def log_spaces(context: Context) -> tuple[float, float]:
-    """That a space comes next, and that any white space does."""
-    terms = context.log_terms(" ", _BREAKS)
-    return float(np.logaddexp.reduce(terms[:, -1])), float(np.logaddexp.reduce(terms, None))
+def log_spaces(network: Network, mixture: Mixture) -> tuple[np.ndarray, np.ndarray]:
+    """[places] twice: that a space comes next, and that any white space does."""
+    space = mixture.log_masses(" ")
+    breaks = (mixture.log_probs(network.vocabulary.tokens([token] * len(space)))[0] for token in _BREAKS)
+    return space, np.logaddexp.reduce([space, *breaks])
 
 
 def log_sentence_end(network: Network, context: Context, tokens: Sequence[str]) -> float:
@@ -31,6 +33,6 @@ def log_sentence_end(network: Network, context: Context, tokens: Sequence[str]) 
     if stop and stop[1] in _UNSPACED_STOPS:
         return float(np.log(max(1 - sum(map(context.known_share, _CLOSERS + _STOPS)), 1e-9)))
     if stop:
-        return min(0.0, log_spaces(context)[1])
+        return min(0.0, float(np.logaddexp.reduce(context.log_terms(" ", _BREAKS), None)))
     ends = ["\n", *(end for mark in _STOPS for end in (mark, " " + mark) if end in network.vocabulary.counts)]
     return min(0.0, float(np.logaddexp.reduce(weigh(network, Query(context), [], ends).log_probs)))

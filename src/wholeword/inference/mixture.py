@@ -2,11 +2,13 @@
 
     u(w) = share₀ · (lexicon(w) + attention(w) + escape · P_spell(w)) / total + n-grams(w) + repeats(w)
 
-Training and scoring ask for the true word's weight alone. Everything else asks for one place's dynamic vocabulary.
+Training and scoring ask for one word's weight at many places. The rest ask for one place's dynamic vocabulary.
 """
 
+from collections.abc import Callable
 from functools import reduce
 from itertools import chain
+from operator import methodcaller
 
 from wholeword.counts.ngrams import POOLS
 from wholeword.inference.dynamic_vocabulary import Context
@@ -41,9 +43,11 @@ class Mixture:
 
     def log_probs(self, tokens: Tokens) -> tuple[Array, Array]:
         """[places] twice: log u of a token at each place, and what the network alone would give it."""
-        alone = reduce(self._ops.logaddexp, [source.log_weights(tokens) for source in self._neural]) - self._log_totals
-        counted = [source.log_weights(tokens) for source in (self._ngrams, self._repeats) if source]
-        return reduce(self._ops.logaddexp, counted, alone + self._log_share), alone
+        return self._mixed(methodcaller("log_weights", tokens))
+
+    def log_masses(self, prefix: str) -> Array:
+        """[places] of one text: log u(p…), the weight of all words that begin so."""
+        return self._mixed(methodcaller("log_masses", prefix))[0]
 
     def context(self, place: int) -> Context:
         log_scale = float(self._log_share[place] - self._log_totals[place])
@@ -53,3 +57,8 @@ class Mixture:
         recent = recent_words(chain(attended, self._repeats.shares_at(place) if self._repeats else []))
         lists = [words for words in (trained, recent) if words]
         return Context(tuple(lists), self._escape.at(place, log_scale), log_scale)
+
+    def _mixed(self, ask: Callable[[object], Array]) -> tuple[Array, Array]:
+        alone = reduce(self._ops.logaddexp, map(ask, self._neural)) - self._log_totals
+        counted = [ask(source) for source in (self._ngrams, self._repeats) if source]
+        return reduce(self._ops.logaddexp, counted, alone + self._log_share), alone

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from wholeword.errors import WholewordError
 from wholeword.inference.boundaries import log_spaces
-from wholeword.inference.crf import true_log_prob
-from wholeword.inference.dynamic_vocabulary import Context, Query
-from wholeword.inference.state import contexts_along
+from wholeword.inference.dynamic_vocabulary import Context
+from wholeword.inference.state import CHUNK, read, start_state
 from wholeword.network.network import Network
 from wholeword.text.tokenizer import check_word_length, is_word, tokenize
 
@@ -42,22 +42,24 @@ def score_words(network: Network, words: Iterable[str], with_entropy: bool = Fal
         return []
 
     tokens.append("\n")  # only for the context after the last word
-    places, entropies, firsts = [], {}, set(starts)
-    for place, (context, token) in enumerate(zip(contexts_along(network, tokens), tokens, strict=True)):
-        places.append((true_log_prob(network, Query(context), token), *log_spaces(context)))
-        if with_entropy and place in firsts:
-            entropies[place] = _entropy(network, context, " " * token.startswith(" "))
-    own, space, white = np.array(places).T
+    parts, entropies, firsts = [], {}, set(starts * with_entropy)
+    for number, chunk in enumerate(read(network, start_state(network), tokens)):
+        mixture = chunk.mixture(network)
+        parts.append(np.stack([mixture.log_probs(chunk.tokens)[0], *log_spaces(network, mixture)]))
+        for place, token in enumerate(chunk.tokens.texts):
+            if (start := number * CHUNK + place) in firsts:
+                entropies[start] = _entropy(network, mixture.context(place), " " * token.startswith(" "))
+    own, space, white = np.hstack(parts).astype(float)
 
-    rows = []
+    rows, unigram_of, has_seen = [], cache(vocabulary.unigrams.log_prob), cache(vocabulary.has_seen)
     for word, start, end in zip(words, starts, [*starts[1:], len(tokens) - 1], strict=True):
         ends_at_space = tokens[end][0].isspace() and not vocabulary.conventions.runs_on(tokens[end - 1])
         log_probs = own[start:end].copy()
         log_probs[0] -= space[start] * tokens[start].startswith(" ")
         marks = log_probs[[not is_word(token) for token in tokens[start:end]]]
         bare = list(filter(is_word, tokens[start:end])) or tokens[start:end]
-        unigram = sum(map(vocabulary.unigrams.log_prob, bare))
-        seen = all(vocabulary.has_seen(token.strip()) for token in bare)
+        unigram = sum(map(unigram_of, bare))
+        seen = all(has_seen(token.strip()) for token in bare)
         bits = _bits(log_probs.sum() + white[end] * ends_at_space)
         rows.append(Surprisal(word, bits, _bits(unigram), seen, _bits(marks.sum()), entropies.get(start)))
     return rows

@@ -11,7 +11,7 @@ from wholeword.inference.sources.source import WordList
 from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.mixer import REPEATS, Matches
 from wholeword.network.network import Network
-from wholeword.network.ops import Array
+from wholeword.network.ops import Array, log_or_impossible
 from wholeword.text.vocabulary import Tokens
 
 
@@ -23,6 +23,13 @@ class NeuralCache:
 
     def log_weights(self, tokens: Tokens) -> Array:
         return self._ops.logsumexp_matching(self._logits, self._window.hashes, tokens.hashes)
+
+    def log_masses(self, prefix: str) -> Array:
+        cache = self._scopes.cache
+        fits = [word.startswith(prefix) for word in cache.tokens(cache.size - self._logits.shape[1], cache.size)]
+        return self._ops.logsumexp_matching(
+            self._logits, np.array([fits], np.uint64), np.ones(len(self._logits), np.uint64)
+        )
 
     def shares_at(self, place: int, log_scale: float) -> Iterable[tuple[str, float]]:
         window, in_cache = self._window, int(self._scopes.table[place, 1])
@@ -42,6 +49,10 @@ class Repeats:
     def log_weights(self, tokens: Tokens) -> Array:
         is_other = self._matches.repeated.reshape(-1, REPEATS) != tokens.hashes[:, None]
         return self._ops.logsumexp(self._log_shares + self._ops.array(is_other * np.float32(IMPOSSIBLE)))
+
+    def log_masses(self, prefix: str) -> Array:
+        shares = map(self.shares_at, range(len(self._log_shares)))
+        return log_or_impossible(np.array([sum([s for word, s in own if word.startswith(prefix)]) for own in shares]))
 
     def shares_at(self, place: int) -> list[tuple[str, float]]:
         token, in_cache = self._scopes.cache.token, int(self._scopes.table[place, 1])

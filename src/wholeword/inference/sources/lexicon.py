@@ -5,7 +5,8 @@ import numpy as np
 from wholeword.inference.sources.source import WordList
 from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.network import Network
-from wholeword.network.ops import Array
+from wholeword.network.ops import Array, log_or_impossible
+from wholeword.text.sorted_words import span_of
 from wholeword.text.vocabulary import Tokens
 
 
@@ -21,6 +22,10 @@ class Lexicon:
         rows = np.where(is_rare, 0, tokens.lexicon_rows)
         logits = (self._queries * ops.take(embeddings, rows)).sum(-1) + ops.take(self._bias, rows)
         return logits + ops.array(is_rare * np.float32(IMPOSSIBLE))
+
+    def log_masses(self, prefix: str) -> Array:
+        first, end = span_of(self._network.vocabulary.lexicon, prefix)
+        return self.log_totals + log_or_impossible(self._probs[:, first:end].sum(1))
 
     def at(self, place: int, log_scale: float) -> WordList:
         vocabulary = self._network.vocabulary

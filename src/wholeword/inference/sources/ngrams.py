@@ -8,6 +8,8 @@ from wholeword.inference.sources.source import WordList
 from wholeword.network.mixer import Matches
 from wholeword.network.network import Network
 from wholeword.network.ops import Array, log_or_impossible
+from wholeword.text.alphabet import Ints
+from wholeword.text.sorted_words import span_of
 from wholeword.text.vocabulary import Tokens
 
 
@@ -19,8 +21,11 @@ class NGramPools:
         self._spans, self._totals, self._log_shares = matches.spans, np.maximum(matches.totals, 1), log_shares
 
     def log_weights(self, tokens: Tokens) -> Array:
-        ops, amounts = self._network.ops, self._ngrams.amounts(self._spans, self._scopes, tokens.ids)
-        return ops.logsumexp(self._log_shares + ops.array(log_or_impossible(amounts / self._totals)))
+        return self._log_weights(tokens.ids, 1)
+
+    def log_masses(self, prefix: str) -> Array:
+        first, end = span_of(self._network.vocabulary.words, prefix)
+        return self._log_weights(np.full(len(self._spans), first), end - first)
 
     def at(self, place: int, lexicon: WordList | None) -> WordList:
         """One list with the lexicon's words, since both are words of the training text."""
@@ -29,3 +34,7 @@ class NGramPools:
         unit_shares = np.exp(self._log_shares[place]) / self._totals[place]
         ids, shares = self._ngrams.spread(self._spans[place], view, unit_shares, *own)
         return WordList("lexicon", vocabulary.words, ids, shares, vocabulary.ids)
+
+    def _log_weights(self, ids: Ints, count: int) -> Array:
+        ops, amounts = self._network.ops, self._ngrams.amounts(self._spans, self._scopes, ids, count)
+        return ops.logsumexp(self._log_shares + ops.array(log_or_impossible(amounts / self._totals)))

@@ -43,6 +43,13 @@ class Escape:
         rows[places] = np.arange(1, len(places) + 1)
         return self.log_totals + ops.take(ops.concat(found), rows)
 
+    def log_masses(self, prefix: str) -> Array:
+        network, (states, _, scopes, _) = self._network, self._reading
+        spellings = network.vocabulary.alphabet.spell((), [prefix] * len(states))
+        return self.log_totals + network.speller.spell(states, np.arange(len(states)), spellings, scopes).log_probs.sum(
+            -1
+        )
+
     def at(self, place: int, log_scale: float) -> "SpelledWords":
         own, log_share = slice(place, place + 1), float(self.log_totals[place]) + log_scale
         return SpelledWords(self._network, self._reading.states[own].copy(), self._reading.scopes.rows(own), log_share)
