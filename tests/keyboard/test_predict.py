@@ -1,8 +1,10 @@
 import random
 import unicodedata
+from unittest import mock
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 import wholeword
 from tests.text.test_tokenizer import ANY_TEXT
@@ -106,6 +108,14 @@ def test_a_session_answers_as_predict_does(short_memory_model, unseen_text):
             ]
         )
         assert_same(session.predict(text), model.predict(text))
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.text(" a\r\n\u0301\u0338=\u1100\u1161"))))
+def test_normalising_only_the_end_gives_the_whole_texts_form(model, edits):
+    reader, text = incremental.IncrementalReader(model.network), ""
+    with mock.patch.object(incremental, "_UNSETTLED", 1):
+        for kept, more in edits:
+            assert reader.normalised(text := text[:kept] + more) == normalise(text)
 
 
 def test_a_session_reads_only_what_changed(model, text, monkeypatch):

@@ -12,14 +12,8 @@ from wholeword.text.tokenizer import LOOKAHEAD, MAX_LETTERS, normalise, split_ty
 MAX_CONTEXT = 1_000_000  # characters
 
 _MAX_BOOKMARKS = 64
+_UNSETTLED = 500  # characters at the end of a text, where most edits come
 _SINGLY = 3  # the last tokens each get a bookmark, since edits come at the end
-
-
-def checked_context(text: str) -> str:
-    """The text, normalised."""
-    if len(text) > MAX_CONTEXT:
-        raise WholewordError(f"the context has {len(text):,} characters; give its last {MAX_CONTEXT:,} at most")
-    return normalise(text)
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,17 @@ class IncrementalReader:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._text = ""
+        self._head = "", ""  # of the last text, as it was given and normalised
         self._bookmarks = [Bookmark(0, start_state(network))]
+
+    def normalised(self, text: str) -> str:
+        """Nothing joins across a space, so what came before an earlier one need not be looked at again."""
+        if len(text) > MAX_CONTEXT:
+            raise WholewordError(f"the context has {len(text):,} characters; give its last {MAX_CONTEXT:,} at most")
+        given, head = self._head if text.startswith(self._head[0]) else ("", "")
+        if (end := text.rfind(" ", len(given), -_UNSETTLED) + 1) > len(given) + _UNSETTLED:
+            given, head = self._head = text[:end], head + normalise(text[len(given) : end])
+        return head + normalise(text[len(given) :])
 
     def read(self, text: str) -> tuple[Bookmark, str, str]:
         """For a normalised text: the bookmark after its finished tokens, the next one's start, the word so far."""

@@ -9,7 +9,7 @@ from wholeword.errors import WholewordError, check_range
 from wholeword.inference.beam import sample
 from wholeword.inference.crf import weigh
 from wholeword.inference.dynamic_vocabulary import Query, candidates
-from wholeword.inference.incremental import IncrementalReader, checked_context
+from wholeword.inference.incremental import IncrementalReader
 from wholeword.inference.sources.source import WordList
 from wholeword.inference.state import advance, next_context
 from wholeword.network.network import Network
@@ -30,8 +30,8 @@ def generate(
     """`text`, its last word finished if need be, and `words` more words."""
     check_range("words", words, 1, MAX_WORDS)
     rng = np.random.default_rng(seed)
-    read = checked_context(text)
-    bookmark, prefix, _ = IncrementalReader(network).read(read)
+    reader = IncrementalReader(network)
+    bookmark, prefix, _ = reader.read(read := reader.normalised(text))
     state, previous, before = bookmark.state, bookmark.tokens[-1], read.removesuffix(prefix)
     parts, written = [text], -is_word(prefix)
     for _ in range(_MAX_TOKENS_PER_WORD * (words + 1)):

@@ -7,7 +7,7 @@ from typing import Self
 
 from wholeword.errors import check_range
 from wholeword.inference.dynamic_vocabulary import Context
-from wholeword.inference.incremental import IncrementalReader, checked_context
+from wholeword.inference.incremental import IncrementalReader
 from wholeword.inference.state import State, next_context
 from wholeword.keyboard import continuing
 from wholeword.keyboard.blocklist import Blocklist
@@ -58,7 +58,7 @@ class Session:
     def word_so_far(self, text: str) -> str:
         """The end of the text that a suggestion replaces."""
         with self._lock:
-            return as_typed(text, self._reader.read(checked_context(text))[2])
+            return as_typed(text, self._reader.read(self._reader.normalised(text))[2])
 
     def next_characters(self, text: str) -> dict[str, float]:
         """Each character's probability, likeliest first. The key "" stands for all those that are not listed."""
@@ -115,7 +115,7 @@ class Session:
         self.close()
 
     def _see(self, text: str) -> str:
-        text = checked_context(text)
+        text = self._reader.normalised(text)
         self._learned.refresh()
         self._watcher.see(text, self.learning)
         return text

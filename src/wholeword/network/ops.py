@@ -17,7 +17,7 @@ from wholeword.text.trie import NODE
 Array = Any  # a NumPy array or a torch tensor, as the Ops in use decide
 Weights = Mapping[str, Array]
 
-_FEW_ROWS = 48  # up to which BLAS spends longer on copying a matrix than on the product
+_FEW_ROWS = 48  # up to which BLAS spends longer on copying a matrix and waking its threads than on the product
 _spaces = threading.local()
 
 
@@ -57,7 +57,7 @@ class Ops:
         return np.logaddexp(x, y)
 
     def matmul(self, x: Array, matrix: Array) -> Array:
-        if x.ndim != 2 or not 1 < len(x) <= _FEW_ROWS or matrix.size < 1024:
+        if x.ndim != 2 or len(x) > _FEW_ROWS or matrix.size < 1024:
             return x.dot(matrix) if x.ndim == 2 else x @ matrix
         out = np.zeros((len(x), matrix.shape[1]), np.float32)
         kernels.small_product(np.ascontiguousarray(x), matrix, out)
