@@ -24,8 +24,9 @@ class Settings:
     scorer: Scorer = "hidden"
     normaliser: Normaliser = "tail"
     beam: int = 8
-    shortlist: int = 8  # lexicon and recent words that the CRF scores beside the beam's
-    window: int = 512  # recent words attended to
+    crf_floor: float = 0.0025  # the listed weight above which the CRF scores a word at every step; 0 for none
+    shortlist: int = 8  # without a floor: the lexicon and recent words that it scores beside a beam's, after a letter
+    window: int = 1536  # recent words attended to
     memory: int = 16384  # tokens of the cache in which repeats and spellings are looked up; part of "recent"
     followers: bool = True  # the n-grams of the training text; part of "counts"
     word_width: int = 128
@@ -43,6 +44,8 @@ class Settings:
         check_range("beam", self.beam, 1, MAX_BEAM)
         for name, low, high in (("shortlist", 0, MAX_BEAM), ("window", 1, 1 << 13), ("memory", 0, 1 << 20)):
             check_range(name, operator.index(getattr(self, name)), low, high)
+        if self.crf_floor and not 1e-3 <= self.crf_floor < 1:
+            raise WholewordError(f"crf_floor is {self.crf_floor}; give 0, or a weight from 0.001 to 1")
         if self.without and self.method != "full":
             raise WholewordError(f"method {self.method} has no parts to remove; use --without with method full")
         if self.normaliser == "beam" and self.method != "crf":
@@ -64,6 +67,19 @@ class Settings:
     def check_scores_words(self) -> None:
         if self.method == "crf":
             raise WholewordError("method crf cannot weigh a space or a letter alone; train with method full")
+
+    @property
+    def has_step_crf(self) -> bool:
+        """The mean scores are made of a word's letters, which only a beam spells."""
+        return self.method == "full" and self.has("crf") and self.scorer == "hidden" and self.crf_floor > 0
+
+    @property
+    def has_beam_crf(self) -> bool:
+        return self.has("crf") and not self.has_step_crf
+
+    @property
+    def has_skipgrams(self) -> bool:
+        return self.has("counts") and self.has_step_crf
 
     @property
     def has_memory(self) -> bool:

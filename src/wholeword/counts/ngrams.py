@@ -19,7 +19,9 @@ from wholeword.text.hashing import Hashes
 
 POOLS = 4 * len(PHRASES)
 
-MOST_ENTRIES = (800_000, 400_000, 250_000, 250_000)  # for each length; the rarest go first
+MOST_ENTRIES = (800_000, 400_000, 250_000, 250_000)  # for each length; those worth least go first
+LARGEST_SCALE = 3  # on those, for a long text
+_DISCOUNT = 0.7  # of a count, for the chance that it will not come again
 _FEWEST_TIMES = (1, 1, 2, 2)  # a long phrase that was seen once predicts little, and would quote the text
 _WORD_BITS = np.uint64(32)
 _WORD_MASK = np.uint64(2**32 - 1)
@@ -54,7 +56,9 @@ class NGrams:
         counts[:, own] = weight * self.counts.astype(np.int32)
         counts[:, entries.searchsorted(renamed)] += older.counts
         worth = counts.max(0)
-        kept = np.sort(np.argsort(-worth, kind="stable")[: sum(MOST_ENTRIES)])
+        kept = np.sort(
+            np.argsort(-worth, kind="stable")[: max(sum(MOST_ENTRIES), len(self.entries), len(older.entries))]
+        )
         return NGrams(entries[kept], counts[:, kept].clip(max=2**16 - 1).astype(np.uint16, order="C"), self.is_rare)
 
     def find(self, phrases: Hashes, scopes: Scopes) -> tuple[Ints, NDArray[np.float32]]:
@@ -91,31 +95,66 @@ class NGrams:
 
 
 def count_ngrams(
-    parts: Sequence[np.ndarray], views: NDArray[np.bool_], keys: Hashes, is_rare: NDArray[np.bool_]
+    parts: Sequence[np.ndarray], views: NDArray[np.bool_], keys: Hashes, is_rare: NDArray[np.bool_], scale: float = 1
 ) -> NGrams:
     """From up to 16 parts of a text, as word numbers. `views` [views, parts] says which parts each view counts."""
     entries, counts = [], []
+    frequencies = sum(np.bincount(ids, minlength=len(keys)) for ids in parts) / np.float32(sum(map(len, parts)))
     for length, tag, most, fewest in zip(PHRASES, _LENGTH_TAGS, MOST_ENTRIES, _FEWEST_TIMES, strict=True):
         seen = np.concatenate([_occurrences(ids, part, keys, length, tag) for part, ids in enumerate(parts)])
         seen.sort()
-        firsts = run_starts(seen >> _PART_BITS)
-        times = np.diff(firsts, append=len(seen))
-        if len(times) > most:
-            fewest = max(fewest, int(np.partition(times, -most - 1)[-most - 1]) + 1)
-        kept = times >= fewest
-        cells = np.repeat(np.arange(kept.sum()) * len(parts), times[kept])
-        cells += (seen[np.repeat(kept, times)] % np.uint64(2**_PART_BITS)).view(np.int64)
-        by_part = np.bincount(cells, minlength=kept.sum() * len(parts)).reshape(-1, len(parts)).astype(np.float32)
-        # Each view is cut at the same count, so that a kept entry tells it nothing about the part that it lacks.
-        counts.append((views.astype(np.float32) @ by_part.T - (fewest - 1)).clip(0, 2**16 - 1).astype(np.uint16))
-        chosen = seen[firsts[kept]]
-        entries.append(chosen & ~_WORD_MASK | (chosen & _WORD_MASK) >> _PART_BITS)
+        firsts, phrases = run_starts(seen >> _PART_BITS), run_starts(seen.view(np.uint32)[1::2])
+        times = np.diff(firsts, append=len(seen)).astype(np.int32)
+        firsts, times = firsts[times >= fewest], times[times >= fewest]
+        expected = frequencies.astype(np.float32)[seen[firsts].astype(np.uint32) >> np.uint32(_PART_BITS)]
+        expected *= np.diff(phrases, append=len(seen))[phrases.searchsorted(firsts, "right") - 1]
+        worth, most = _worth(times, expected), int(scale * most)
+        bar = np.partition(worth, -most - 1)[-most - 1] if len(worth) > most else 0
+        firsts, times, expected = (own[worth > bar] for own in (firsts, times, expected))
+
+        by_part = np.zeros((len(firsts), len(parts)), np.float32)
+        _count_parts(seen, firsts, times, by_part)
+        # Each view must clear the bar by itself, or a kept entry would tell it of the part that it lacks.
+        by_view = (by_part @ view for view in views.astype(np.float32))
+        kept = ((own - (fewest - 1)) * (_worth(own, expected) > bar) for own in by_view)
+        counts.append(np.stack([own.clip(0, 2**16 - 1).astype(np.uint16) for own in kept]))
+        entries.append(seen[firsts] & ~_WORD_MASK | (seen[firsts] & _WORD_MASK) >> _PART_BITS)
     return NGrams(np.concatenate(entries), np.hstack(counts), is_rare)
+
+
+def _worth(times: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """About the nats that an entry saves on new text, against its word's frequency alone."""
+    times = times.astype(np.float32)
+    return np.asarray((times - np.float32(_DISCOUNT)) * np.log1p(times / expected))
+
+
+@kernel
+def _count_parts(seen: np.ndarray, firsts: np.ndarray, times: np.ndarray, by_part: np.ndarray) -> None:
+    for entry in range(len(firsts)):
+        for occurrence in seen[firsts[entry] : firsts[entry] + times[entry]]:
+            by_part[entry, occurrence % np.uint64(1 << _PART_BITS)] += 1
 
 
 def _occurrences(ids: np.ndarray, part: int, keys: Hashes, length: int, tag: Hashes) -> Hashes:
     phrases = hash_phrases(np.pad(keys[ids], (LONGEST, 0)), np.full(len(ids), LONGEST), [length])[:, 0]
     return phrases >> np.uint64(2) & ~_WORD_MASK | tag | ids.astype(np.uint64) << _PART_BITS | np.uint64(part)
+
+
+@inlined
+def count_of(entries: np.ndarray, counts: np.ndarray, span: np.ndarray, word: np.uint64) -> int:
+    """Of a word, in one phrase's span of the entries."""
+    if span[0] == span[1]:
+        return 0
+    key = entries[span[0]] & ~_WORD_MASK | word
+    at = bisect(entries, span[0], span[1], key)
+    return int(counts[at]) if at < span[1] and entries[at] == key else 0
+
+
+@inlined
+def share_of(unit_shares: np.ndarray, count: int, is_rare: bool) -> np.float32:
+    """`unit_shares` begins with those of the phrase's four pools."""
+    once, again = unit_shares[int(is_rare)], unit_shares[2 + is_rare]
+    return np.float32((once + again * np.float32(count - 1)) * np.float32(count > 0))
 
 
 @inlined
@@ -200,8 +239,7 @@ def _spread(
                 more[at], more_shares[at] = words[at], shares[at]
             else:
                 own, times = entries[spans[order, 0] + at] & _WORD_MASK, counts[spans[order, 0] + at]
-                once, again = unit_shares[4 * order + is_rare[own]], unit_shares[4 * order + 2 + is_rare[own]]
-                more[at], more_shares[at] = own, (once + again * np.float32(times - 1)) * np.float32(times > 0)
+                more[at], more_shares[at] = own, share_of(unit_shares[4 * order :], times, is_rare[own])
         old, old_shares, new, new_shares = all_words[row], all_shares[row], all_words[1 - row], all_shares[1 - row]
         old[size] = more[count] = len(is_rare)
         old_shares[size] = more_shares[count] = 0

@@ -1,4 +1,4 @@
-"""The word-level CRF, for a context h and typed letters p.
+"""Probabilities given typed letters p, and the CRF over a beam's words for the models that have one.
 
     exp s(w)  = u(w) · exp r(w) for w in C(h, p), and u(w) for every other word
     Z         = tail + Σ_{w∈C} exp s(w),    tail = u(p…) − Σ_{w∈C} u(w)
@@ -87,7 +87,10 @@ def log_prefixes(context: Context, prefix: str, characters: Sequence[str]) -> np
     log_listed = np.array([*log_longer, log_ended]) - log_all
     other = max(1 - np.exp(np.minimum(log_listed, 0)).sum(), _SMALLEST_TAIL)
     totals, columns = np.zeros(len(characters) + 1), dict(zip(characters, count(), strict=False))
+    spans: dict[int, list[tuple[str, tuple[int, int]]]] = {}  # several lists may be over the same words
     for words in context.lists:
-        for character, span in branches(words.words, prefix):
+        if id(words.words) not in spans:
+            spans[id(words.words)] = list(branches(words.words, prefix))
+        for character, span in spans[id(words.words)]:
             totals[columns[character]] += words.total_in(span)
     return np.asarray(np.logaddexp(log_or_impossible(totals), [*log_longer, log_all + np.log(other)]))

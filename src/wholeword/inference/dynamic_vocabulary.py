@@ -61,8 +61,8 @@ class Query(NamedTuple):
 
 
 def is_rescored(settings: Settings, query: Query) -> bool:
-    """Whether C has any words. Before the first letter the full model's beam would be all cost."""
-    return settings.has("crf") and (settings.method == "crf" or bool(query.letters))
+    """Whether a beam's words make a C of their own. Before the first letter a full model's beam would be all cost."""
+    return settings.has_beam_crf and (settings.method == "crf" or bool(query.letters))
 
 
 def beam_words(query: Query, width: int) -> list[str]:

@@ -7,12 +7,14 @@ Training and scoring ask for one word's weight at many places. The rest ask for 
 
 from collections.abc import Callable
 from functools import reduce
-from itertools import chain
 from operator import methodcaller
+
+import numpy as np
 
 from wholeword.counts.ngrams import POOLS
 from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.reading import Reading
+from wholeword.inference.shortlist import Counted, Listed, Shortlist, shortlist
 from wholeword.inference.sources.cache import NeuralCache, Repeats, recent_words
 from wholeword.inference.sources.lexicon import Lexicon
 from wholeword.inference.sources.ngrams import NGramPools
@@ -26,7 +28,7 @@ from wholeword.text.vocabulary import Tokens
 class Mixture:
     def __init__(self, network: Network, reading: Reading, spells_all: bool = True) -> None:
         ops, states, scopes = network.ops, reading.states, reading.scopes
-        self._ops = ops
+        self.network, self.reading, self._ops = network, reading, ops
         self._escape = Escape(network, reading, spells_all)
         self._lexicon = Lexicon(network, states) if network.vocabulary.lexicon else None
         self._attention = NeuralCache(network, reading, reading.window) if reading.window else None
@@ -34,8 +36,10 @@ class Mixture:
         self._log_totals = reduce(ops.logaddexp, [source.log_totals for source in self._neural])
 
         self._log_share, self._ngrams, self._repeats = 0 * self._log_totals, None, None
+        self.ngram_totals = np.zeros((len(states), POOLS), np.float32)
         if network.settings.has_mixer:
             matches = Matches.find(network.ngrams, scopes, reading.phrases)
+            self.ngram_totals = matches.totals
             shares = log_shares(ops, network.weights, states, matches)
             self._log_share, self._repeats = shares[:, 0], Repeats(network, scopes, matches, shares[:, 1 + POOLS :])
             if network.ngrams:
@@ -53,10 +57,22 @@ class Mixture:
         log_scale = float(self._log_share[place] - self._log_totals[place])
         trained = self._lexicon.at(place, log_scale) if self._lexicon else None
         trained = self._ngrams.at(place, trained) if self._ngrams else trained
-        attended = self._attention.shares_at(place, log_scale) if self._attention else []
-        recent = recent_words(chain(attended, self._repeats.shares_at(place) if self._repeats else []))
-        lists = [words for words in (trained, recent) if words]
+        cached = [self._attention.at(place, log_scale)] if self._attention else []
+        cached += [self._repeats.at(place)] if self._repeats else []
+        recent = recent_words(self.network.vocabulary, self.reading.scopes, place, cached)
+        lists = [trained, *recent] if trained else recent
         return Context(tuple(lists), self._escape.at(place, log_scale), log_scale)
+
+    def shortlist(self, floor: float) -> Shortlist:
+        log_scales, nothing = self._log_share - self._log_totals, Listed.nothing(len(self._log_share))
+        return shortlist(
+            floor,
+            self._lexicon.listed(log_scales) if self._lexicon else nothing,
+            self.network.vocabulary.lexicon_rows,
+            self._attention.listed(log_scales) if self._attention else nothing,
+            self._repeats.listed() if self._repeats else nothing,
+            self._ngrams.counted() if self._ngrams else Counted.nothing(self.reading.scopes.table),
+        )
 
     def _mixed(self, ask: Callable[[object], Array]) -> tuple[Array, Array]:
         alone = reduce(self._ops.logaddexp, map(ask, self._neural)) - self._log_totals

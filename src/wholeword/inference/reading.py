@@ -22,6 +22,7 @@ class Reading(NamedTuple):
 
     states: Array  # [places, reader_width]
     phrases: Hashes  # [places, PHRASES]
+    classes: Ints  # [places, REACH, 2]: of the tokens before each
     scopes: Scopes
     window: Window | None
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from wholeword.counts.cache import Cache, Scopes
 from wholeword.counts.phrases import LONGEST, hash_phrases
+from wholeword.counts.skipgrams import REACH, classes_before
 from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.mixture import Mixture
 from wholeword.inference.reading import Reading, Window
+from wholeword.inference.step_crf import distribution
 from wholeword.network.network import Network
 from wholeword.text.alphabet import Ints
 from wholeword.text.hashing import Hashes
@@ -25,6 +27,7 @@ class State(NamedTuple):
     keys: np.ndarray  # [words, key_width]: the neural cache's, of the last words
     age: int = 0  # tokens since the text began
     tail: Hashes = np.zeros(LONGEST, np.uint64)  # the keys of the last tokens
+    classes: Ints = np.zeros((REACH, 2), np.int64)  # likewise
     cache: Cache = Cache()
 
 
@@ -36,15 +39,16 @@ class Chunk(NamedTuple):
     states: np.ndarray  # [tokens, reader_width]: before each
     ages: Ints
     phrases: Hashes
-    keys: np.ndarray  # the earlier words', then the tokens' own
+    classes: Ints  # the earlier words', then the tokens' own
+    keys: np.ndarray  # likewise
     cache: Cache  # likewise
 
     def reading(self, network: Network) -> Reading:
         """Of the places before the tokens."""
-        return _reading(network, self.states, self.ages, self.phrases, self.keys, self.cache, len(self.states))
+        return _reading(network, self.states, self.ages, self.phrases, self, len(self.states))
 
     def mixture(self, network: Network) -> Mixture:
-        return Mixture(network, self.reading(network))
+        return distribution(network, self.reading(network))
 
 
 def start_state(network: Network) -> State:
@@ -74,8 +78,8 @@ def advance(network: Network, state: State, texts: Iterable[str]) -> State:
 
 def next_context(network: Network, state: State) -> Context:
     ages = np.array([state.age])
-    reading = _reading(network, state.hidden, ages, hash_phrases(state.tail, ages), state.keys, state.cache, 0)
-    return Mixture(network, reading).context(0)
+    reading = _reading(network, state.hidden, ages, hash_phrases(state.tail, ages), state, 0)
+    return distribution(network, reading).context(0)
 
 
 def contexts_along(network: Network, texts: Iterable[str]) -> Iterator[Context]:
@@ -88,7 +92,7 @@ def _read_chunk(network: Network, state: State, texts: Sequence[str], restart: S
     settings, reader, tokens = network.settings, network.reader, network.vocabulary.tokens(texts)
     embedded = reader.embed(tokens)
     before, ages = np.empty((len(texts), settings.reader_width), np.float32), np.empty(len(texts), np.int64)
-    hidden, cell, keys, age, tail, cache = state
+    hidden, cell, keys, age, tail, classes, cache = state
     line_ends = {place + 1 for place, text in enumerate(texts) if text == "\n"} if restart else set()
     for first, end in pairwise(sorted({0, *line_ends, len(texts)})):
         states, cell = reader.run(embedded[first:end, None], hidden, cell)
@@ -98,24 +102,25 @@ def _read_chunk(network: Network, state: State, texts: Sequence[str], restart: S
         if restart and end in line_ends:
             hidden, cell, age = restart.hidden, restart.cell, 0
 
-    tail = np.concatenate([tail, tokens.keys])
+    tail, classes = np.concatenate([tail, tokens.keys]), np.concatenate([classes, tokens.classes])
     phrases = hash_phrases(tail, ages)
     if settings.has("recent") and network.uses_cache:
         keys = np.concatenate([keys, reader.keys(before, embedded)])
         cache = cache.then(network.vocabulary, tokens, phrases if settings.has_memory else None)
     kept = cache.merged(min(age, max(settings.memory, settings.window))) if len(cache.newer.tokens) >= CHUNK else cache
-    after = State(hidden, cell, keys[max(0, len(keys) - min(age, settings.window)) :], age, tail[-LONGEST:], kept)
-    return Chunk(tokens, after, before, ages, phrases, keys, cache)
+    kept_keys = keys[max(0, len(keys) - min(age, settings.window)) :]
+    after = State(hidden, cell, kept_keys, age, tail[-LONGEST:], classes[-REACH:], kept)
+    return Chunk(tokens, after, before, ages, phrases, classes, keys, cache)
 
 
 def _reading(
-    network: Network, states: np.ndarray, ages: Ints, phrases: Hashes, keys: np.ndarray, cache: Cache, own: int
+    network: Network, states: np.ndarray, ages: Ints, phrases: Hashes, read: State | Chunk, own: int
 ) -> Reading:
-    """The last `own` words of the keys and the cache stand at these places, and the others before them."""
-    settings, first = network.settings, cache.size - own
+    """The last `own` words that were read stand at these places, and the others before them."""
+    settings, keys, cache, first = network.settings, read.keys, read.cache, read.cache.size - own
     places, reaches = np.arange(first, first + len(states)), np.minimum(ages, settings.memory)
     scopes, window = Scopes.at(cache, places, reaches) if cache.size else Scopes.blank(len(states)), None
     if len(keys):
         hashes = cache.hashes(cache.size - len(keys), cache.size)
         window = Window(keys[None], hashes[None], len(keys) - own, np.minimum(ages, settings.window))
-    return Reading(states, phrases, scopes, window)
+    return Reading(states, phrases, classes_before(read.classes, places + (REACH - first), ages), scopes, window)

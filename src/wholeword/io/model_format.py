@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from wholeword.counts.ngrams import MOST_ENTRIES, NGrams
+from wholeword.counts.ngrams import LARGEST_SCALE, MOST_ENTRIES, NGrams
+from wholeword.counts.skipgrams import SKIP_TABLES
 from wholeword.network.network import Network
 from wholeword.network.weights import layout
 from wholeword.settings import Settings
@@ -16,12 +17,13 @@ from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet
 from wholeword.text.tokenizer import MAX_LETTERS
 from wholeword.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Tensors = dict[str, np.ndarray]
 
 _VOCABULARY = "vocabulary"  # JSON, kept as a tensor because a safetensors header has a size limit
 _NGRAMS = "followers"
+_SKIPGRAMS = "skipgrams"
 _SCALES = ".scales"  # of an 8-bit matrix's rows
 _SMALLEST_EIGHT_BIT = 4096  # weights; a smaller matrix would save nothing worth its precision
 _PLANES = 10  # bytes of a follower: its word, its phrase and its count
@@ -47,6 +49,8 @@ def encode(network: Network, eight_bit: bool = False) -> tuple[dict[str, Any], T
     tensors[_VOCABULARY] = _squeezed(text.encode("utf-8", "surrogatepass"))
     if network.ngrams:
         tensors[_NGRAMS] = _encode_ngrams(network.ngrams)
+    if network.skipgrams is not None:
+        tensors[_SKIPGRAMS] = _squeezed(network.skipgrams.tobytes(), zlib.Z_RLE)
     return asdict(network.settings), tensors
 
 
@@ -54,10 +58,13 @@ def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
     """Raises ValueError, or whatever a missing or mistyped part leads to."""
     if version == 1:
         options = options | {"memory": 0, "followers": False}
+    if version <= 2:
+        options = options | {"crf_floor": 0}
     settings = replace(Settings(**options), without=tuple(options["without"]))
     with ThreadPoolExecutor(1) as pool:  # zlib lets the rest go on meanwhile
         unpacking = pool.submit(_decode_ngrams, tensors.pop(_NGRAMS)) if settings.has_ngrams else None
         vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version)
+        skipgrams = _decode_skipgrams(tensors.pop(_SKIPGRAMS), vocabulary) if settings.has_skipgrams else None
         weights = _decode_weights(tensors)
         shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
         if shapes != {name: weight.shape for name, weight in weights.items() if np.isfinite(weight).all()}:
@@ -65,7 +72,14 @@ def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
         ngrams = NGrams(*unpacking.result(), vocabulary.is_rare) if unpacking else None
     if ngrams and ngrams.entries.astype(np.uint32).max() >= len(vocabulary.counts):
         raise ValueError("the n-grams do not fit the vocabulary")
-    return Network(settings, vocabulary, weights, ngrams)
+    return Network(settings, vocabulary, weights, ngrams, skipgrams)
+
+
+def _decode_skipgrams(packed: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    size = vocabulary.class_count
+    return np.frombuffer(bytearray(_expanded(packed, SKIP_TABLES * size**2)), np.int8).reshape(
+        1, SKIP_TABLES, size, size
+    )
 
 
 def _decode_weights(tensors: Tensors) -> Tensors:
@@ -102,7 +116,9 @@ def _encode_ngrams(ngrams: NGrams) -> np.ndarray:
 
 def _decode_ngrams(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The entries and their counts."""
-    planes = np.frombuffer(_expanded(packed, sum(MOST_ENTRIES) * _PLANES), np.uint8).reshape(_PLANES, -1)
+    planes = np.frombuffer(_expanded(packed, LARGEST_SCALE * sum(MOST_ENTRIES) * _PLANES), np.uint8).reshape(
+        _PLANES, -1
+    )
     halves, counts = np.stack(list(planes[:8]), 1).view("<u4"), np.stack(list(planes[8:]), 1).view("<u2")
     for half in halves.T:
         np.cumsum(half, out=half)
@@ -112,8 +128,9 @@ def _decode_ngrams(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return entries, counts.T
 
 
-def _squeezed(data: bytes) -> np.ndarray:
-    return np.frombuffer(zlib.compress(data), np.uint8)
+def _squeezed(data: bytes, strategy: int = zlib.Z_DEFAULT_STRATEGY) -> np.ndarray:
+    writer = zlib.compressobj(strategy=strategy)
+    return np.frombuffer(writer.compress(data) + writer.flush(), np.uint8)
 
 
 def _expanded(packed: np.ndarray, most_bytes: int) -> bytes:

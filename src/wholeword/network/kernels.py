@@ -138,6 +138,24 @@ def sum_rows(table: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
+def unit_scores(
+    own: np.ndarray,
+    by_row: np.ndarray,
+    by_place: np.ndarray,
+    queries: np.ndarray,
+    rows: np.ndarray,
+    places: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for at in range(len(own)):
+        units, first, second, query, total = own[at], by_row[rows[at]], by_place[places[at]], queries[places[at]], F(0)
+        for j in range(len(units)):
+            units[j] = max(units[j] + first[j] + second[j], F(0))
+            total += units[j] * query[j]
+        out[at] = total
+
+
+@kernel
 def layer_norm(x: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(x)):
         own, mean, variance = x[row], F(0), F(0)

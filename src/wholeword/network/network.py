@@ -3,8 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from wholeword.counts.ngrams import NGrams
 from wholeword.counts.prefixes import PrefixCounts, count_prefixes
+from wholeword.counts.skipgrams import SkipGrams
 from wholeword.network.ops import NUMPY, Ops, Weights
 from wholeword.network.reader import Reader
 from wholeword.network.speller import Speller
@@ -20,13 +23,21 @@ class Network:
     vocabulary: Vocabulary
     weights: Weights
     ngrams: NGrams | None = None
+    skipgrams: SkipGrams | None = None
     ops: Ops = NUMPY
-    prefix_counts: PrefixCounts | None = None  # by default, made from the vocabulary's counts when first needed
+    # By default these two are made from the vocabulary's counts when first needed.
+    prefix_counts: PrefixCounts | None = None
+    word_frequencies: np.ndarray | None = None
     uses_cache: bool = True  # if not, no word of the text so far is within reach, as at its start
 
     @cached_property
     def without_cache(self) -> "Network":
         return replace(self, prefix_counts=self.speller.counts, uses_cache=False)
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        given = self.word_frequencies
+        return frequencies_of(self.vocabulary.counts_by_id[None]) if given is None else given
 
     @cached_property
     def reader(self) -> Reader:
@@ -38,3 +49,10 @@ class Network:
         if self.settings.has("counts"):
             counts = self.prefix_counts or count_prefixes(self.vocabulary, self.vocabulary.counts_by_id[None])
         return Speller(self.ops, self.weights, self.vocabulary.alphabet, counts, self.settings.has_memory)
+
+
+def frequencies_of(counts: np.ndarray) -> np.ndarray:
+    """From [views, words] counts to [views, words + 1] shares of the text. The last is for any other word."""
+    shares = np.full((len(counts), counts.shape[1] + 1), 0.5, np.float32)
+    shares[:, :-1] += counts
+    return np.divide(shares, shares.sum(1, keepdims=True), out=shares)

@@ -102,6 +102,16 @@ class Ops:
         kernels.sum_rows(table, rows, out := np.zeros((len(rows), table.shape[1]), np.float32))
         return out
 
+    def sum_by(self, x: Array, groups: Ints, size: int) -> Array:
+        return np.bincount(groups, x, size).astype(np.float32)
+
+    def unit_scores(
+        self, own: Array, by_row: Array, by_place: Array, queries: Array, rows: Ints, places: Ints
+    ) -> Array:
+        """[n]: queries[place] · relu(own + by_row[row] + by_place[place]). It overwrites `own` with the relu."""
+        kernels.unit_scores(own, by_row, by_place, queries, rows, places, out := np.empty(len(own), np.float32))
+        return out
+
     def layer_norm(self, x: Array) -> Array:
         kernels.layer_norm(x, out := np.empty_like(x))
         return out

@@ -3,20 +3,31 @@
 mean-score     the mean of its symbols' logits
 mean-prob      the mean of their probabilities
 mean-logprob   the mean of their log probabilities
-hidden         q(h) · the speller's last state
+hidden         q(h) · the speller's last state; at every step, q(h) · a hidden layer over the word and its facts
 """
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from wholeword.network.ops import Array, Ops, Weights
 from wholeword.network.speller import Spelled
 from wholeword.settings import Scorer, Settings
+from wholeword.text.alphabet import Ints
 
 Gain = Literal["logit", "prob", "log_prob"]
 
 _QUERY_SCALE = 0.1
-EVIDENCE = 9  # facts about a word that the full model's score sees beside the speller's state
+_FACT_SCALE = 0.4
+_MOST_CORRECTION = 6
+EVIDENCE = 9  # facts about a word that the full model's score sees beside the speller's state, after a letter
+
+# Those that it sees at every step. See `inference.facts`.
+_FACT_COUNTS = {"shares": 10, "n-grams": 20, "cache": 7, "skip-grams": 4, "endings": 5}
+FACT_COLUMNS = dict(
+    zip(_FACT_COUNTS, (slice(*s) for s in pairwise([0, *accumulate(_FACT_COUNTS.values())])), strict=True)
+)
+STEP_FACTS = sum(_FACT_COUNTS.values())
 
 
 @dataclass(frozen=True)
@@ -60,3 +71,15 @@ def corrections(ops: Ops, weights: Weights, scores: Array, evidence: Array | Non
         units = ops.tanh(evidence @ weights["crf.evidence"] + weights["crf.evidence_bias"])
         correction = correction + units @ weights["crf.evidence_output"]
     return correction
+
+
+def step_corrections(
+    ops: Ops, weights: Weights, facts: Array, states: Array, embedded: Array, places: Ints, rows: Ints
+) -> Array:
+    """[words]: r(w, h) for the word `embedded[row]` in the context `states[place]`. It starts at zero."""
+    by_fact = ops.matmul(facts, _FACT_SCALE * weights["crf.facts"])
+    by_word = ops.matmul(embedded, 2 * _QUERY_SCALE * weights["crf.word"])
+    by_place = 2 * _QUERY_SCALE * ops.matmul(states, weights["crf.state"]) + weights["crf.unit_bias"]
+    queries = 0.2 * _QUERY_SCALE * ops.matmul(states, weights["crf.output_query"]) + 0.3 * weights["crf.output"]
+    r = ops.unit_scores(by_fact, by_word, by_place, queries, rows, places)
+    return r.clip(-_MOST_CORRECTION, _MOST_CORRECTION)

@@ -9,7 +9,7 @@ from wholeword.counts.phrases import PHRASES
 from wholeword.counts.prefixes import TABLES
 from wholeword.counts.tallies import CACHE_CHANNELS
 from wholeword.network.mixer import FACTS, REPEATS
-from wholeword.network.scorers import EVIDENCE
+from wholeword.network.scorers import EVIDENCE, STEP_FACTS
 from wholeword.settings import Settings
 from wholeword.text.alphabet import SPACE, Alphabet
 from wholeword.text.vocabulary import Vocabulary
@@ -17,6 +17,7 @@ from wholeword.text.vocabulary import Vocabulary
 _NEAR_DISTANCES = 16
 _EVIDENCE_UNITS = 32
 _MIXER_UNITS = 64
+_CRF_UNITS = 48
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def speller_layout(settings: Settings, alphabet: Alphabet) -> dict[str, Start]:
         "speller.capital": Start((width, 1)),
         "speller.output_bias": Start((alphabet.size,), mean=-2.0 * rare),
     }
-    if settings.has("crf") and settings.scorer == "hidden":
+    if settings.has_beam_crf and settings.scorer == "hidden":
         starts |= {"crf.query": Start((context, width)), "crf.query_bias": Start((width,))}
     return starts
 
@@ -98,13 +99,22 @@ def layout(settings: Settings, vocabulary: Vocabulary) -> dict[str, Start]:
             "mixer.bias": Start((len(gates),), mean=gates),
             "mixer.ranks": Start((REPEATS,)),
         }
-    if settings.has("crf") and settings.normaliser == "tail":
+    if settings.has_step_crf:
+        starts |= {
+            "crf.facts": _linear(STEP_FACTS, _CRF_UNITS),
+            "crf.word": _linear(word, _CRF_UNITS),
+            "crf.state": _linear(state, _CRF_UNITS),
+            "crf.unit_bias": Start((_CRF_UNITS,), mean=0.2),
+            "crf.output": Start((_CRF_UNITS,)),
+            "crf.output_query": Start((state, _CRF_UNITS)),
+        }
+    if settings.has_beam_crf and settings.normaliser == "tail":
         # The hidden-state score is itself zero at first; the others need a gain of zero.
         starts |= {
             "crf.gain": Start((1,), mean=float(settings.scorer == "hidden")),
             "crf.offset": Start((1,)),
         }
-    if settings.has("crf") and settings.method == "full":
+    if settings.has_beam_crf and settings.method == "full":
         starts |= {
             "crf.evidence": Start((EVIDENCE, _EVIDENCE_UNITS), 0.5),
             "crf.evidence_bias": Start((_EVIDENCE_UNITS,), 0.5),

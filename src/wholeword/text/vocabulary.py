@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wholeword.text.alphabet import Alphabet, Ints
-from wholeword.text.case import fold
+from wholeword.text.case import fold, key_of
 from wholeword.text.conventions import Conventions
-from wholeword.text.hashing import Hashes, hash_token
+from wholeword.text.hashing import Hashes, hash_text
 from wholeword.text.tokenizer import tokenize
 from wholeword.text.typography import Typography
 from wholeword.text.unigrams import Unigrams
@@ -24,7 +24,9 @@ _MIN_CHARACTER_COUNT = 20
 _SUFFIXES = (1, 2, 3, 4)
 _PREFIXES = (2, 4, 6)
 AFFIX_SLOTS = 2 + len(_SUFFIXES) + len(_PREFIXES)
-_NUMBERS = struct.Struct(f"{4 + AFFIX_SLOTS}q")
+_NUMBERS = struct.Struct(f"{6 + AFFIX_SLOTS}q")
+_WORD_CLASSES = 512
+_ENDING_CLASSES = 255
 _MOST_KEPT = 400_000  # words
 
 
@@ -45,8 +47,9 @@ class Tokens(NamedTuple):
     texts: Sequence[str]
     ids: Ints  # places in the vocabulary's words, or −1
     lexicon_rows: Ints  # the row after the last, for a token outside the lexicon
-    hashes: Hashes
+    hashes: Hashes  # the same where it has a place, and otherwise a hash with its top bit set
     keys: Hashes  # whatever their case and space
+    classes: Ints  # [tokens, 2]: see `Vocabulary.classes_of`
     affix_rows: Ints  # [tokens, AFFIX_SLOTS]; the row after the last affix fills the empty slots
 
 
@@ -79,12 +82,19 @@ class Vocabulary:
     def tokens(self, texts: Sequence[str]) -> Tokens:
         kept = self._kept_numbers
         packed = b"".join([kept.get(text) or self._numbers_of(text) for text in texts])
-        numbers = np.frombuffer(packed, np.int64).reshape(-1, 4 + AFFIX_SLOTS)
+        numbers = np.frombuffer(packed, np.int64).reshape(-1, 6 + AFFIX_SLOTS)
         ids, lexicon_rows, hashes, keys = numbers[:, :4].T.copy()
-        return Tokens(texts, ids, lexicon_rows, hashes.view(np.uint64), keys.view(np.uint64), numbers[:, 4:].copy())
+        classes, affix_rows = numbers[:, 4:6].copy(), numbers[:, 6:].copy()
+        return Tokens(texts, ids, lexicon_rows, hashes.view(np.uint64), keys.view(np.uint64), classes, affix_rows)
 
     def tokens_at(self, ids: Ints) -> Tokens:
         return self.tokens(list(map(self.words.__getitem__, ids.tolist())))
+
+    def classes_of(self, token: str) -> tuple[int, int]:
+        """A common word's own class, or else its ending's; and its ending's, or else its own. Class 0 is the rest."""
+        index, key = self._class_index, key_of(token)
+        own, ending = index.get("=" + key, 0), index.get(">" + key[-2:], 0)
+        return own or ending, ending or own
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
@@ -148,13 +158,31 @@ class Vocabulary:
         return self.tokens(self.lexicon)
 
     @cached_property
+    def lexicon_rows(self) -> Ints:
+        """For each of `words`, as in `Tokens`."""
+        rows = np.full(len(self.words), len(self.lexicon))
+        rows[self.ids_of(self.lexicon)] = np.arange(len(self.lexicon))
+        return rows
+
+    @cached_property
     def is_rare(self) -> NDArray[np.bool_]:
         """For each of `words`, whether it is outside the lexicon."""
-        return ~np.bincount(self.ids_of(self.lexicon), minlength=len(self.words)).astype(bool)
+        return np.asarray(self.lexicon_rows == len(self.lexicon))
 
     @cached_property
     def counts_by_id(self) -> Ints:
         return np.fromiter(map(self.counts.__getitem__, self.words), np.int64, len(self.words))
+
+    @property
+    def class_count(self) -> int:
+        return 1 + len(self._class_index)
+
+    @cached_property
+    def _class_index(self) -> dict[str, int]:
+        """The affixes are in order of frequency."""
+        words = [affix for affix in self.affixes if affix[:1] == "="][:_WORD_CLASSES]
+        endings = [affix for affix in self.affixes if affix[:1] == ">" and len(affix) == 3][:_ENDING_CLASSES]
+        return {affix: number for number, affix in enumerate(dict.fromkeys(words + endings), 1)}
 
     @cached_property
     def _lexicon_index(self) -> dict[str, int]:
@@ -173,7 +201,9 @@ class Vocabulary:
         index, own = self._affix_index, self.ids.get(token, -1)
         rows = [row for row in map(index.get, affixes_of(token)) if row is not None]
         rows += [len(index)] * (AFFIX_SLOTS - len(rows))
-        numbers = _NUMBERS.pack(own, self._lexicon_index.get(token, len(self.lexicon)), *hash_token(token), *rows)
+        hashes = own if own >= 0 else hash_text(token) | -(2**63), hash_text(key_of(token))
+        lexicon_row = self._lexicon_index.get(token, len(self.lexicon))
+        numbers = _NUMBERS.pack(own, lexicon_row, *hashes, *self.classes_of(token), *rows)
         if own >= 0 and len(self._kept_numbers) < _MOST_KEPT:
             self._kept_numbers[self.words[own]] = numbers
         return numbers

@@ -18,7 +18,7 @@ from wholeword.training.optimizer import Snapshot
 
 SECONDS_BETWEEN = 30.0
 
-_VERSION = 1
+_VERSION = 2
 _TREE = "wholeword checkpoint"  # the tensor that holds everything but the arrays, as JSON
 _log = logging.getLogger(__name__)
 

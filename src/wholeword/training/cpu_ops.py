@@ -1,5 +1,6 @@
 """Training on a CPU: inference's kernels with gradients, and large products in bfloat16 where that is fast."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -13,7 +14,7 @@ from wholeword.counts.tallies import Tallies
 from wholeword.network import lstm
 from wholeword.network.ops import NUMPY, Array, lstm_space
 from wholeword.runtime.kernels import aligned, kernel
-from wholeword.text.alphabet import Alphabet
+from wholeword.text.alphabet import Alphabet, Ints
 from wholeword.training.torch_ops import TorchOps
 
 _ROWS = 256  # a product's rows are padded to a multiple, since each new shape is compiled
@@ -31,8 +32,18 @@ class CpuOps(TorchOps):
     def matmul(self, x: Array, matrix: Array) -> Array:
         return _Product.apply(x, matrix) if _is_narrowed(len(x) * matrix.numel()) else x @ matrix
 
+    def _mask(self, shape: Sequence[int]) -> Array:
+        """NumPy draws faster than torch."""
+        kept = self._rng.random(shape, np.float32) >= self.dropout_rate
+        return self.array(kept * np.float32(1 / (1 - self.dropout_rate)))
+
     def sum_rows(self, table: Array, rows: np.ndarray) -> Array:
         return _SumRows.apply(table, rows)
+
+    def unit_scores(
+        self, own: Array, by_row: Array, by_place: Array, queries: Array, rows: Ints, places: Ints
+    ) -> Array:
+        return _UnitScores.apply(own, by_row, by_place, queries, rows, places)
 
     def tree_lstm(self, nodes: np.ndarray, drive: Array, inputs: Array, recurrent: Array) -> Array:
         return _TreeLstm.apply(nodes, drive, inputs, recurrent)
@@ -90,6 +101,22 @@ class _SumRows(Function):
         return torch.from_numpy(d_table), None
 
 
+class _UnitScores(Function):
+    @staticmethod
+    def forward(
+        ctx: Any, own: Array, by_row: Array, by_place: Array, queries: Array, rows: Ints, places: Ints
+    ) -> Array:
+        ctx.arrays = *map(_numpy, (own, by_row, by_place, queries)), rows, places
+        return torch.from_numpy(NUMPY.unit_scores(*ctx.arrays))
+
+    @staticmethod
+    def backward(ctx: Any, grad: Array) -> tuple[Array, ...]:
+        units, by_row, by_place, queries, rows, places = ctx.arrays
+        found = np.empty_like(units), *map(np.zeros_like, (by_row, by_place, queries))
+        _unit_gradients(_numpy(grad), units, queries, rows, places, *found)
+        return *map(torch.from_numpy, found), None, None
+
+
 class _TreeLstm(Function):
     @staticmethod
     def forward(ctx: Any, nodes: np.ndarray, drive: Array, inputs: Array, recurrent: Array) -> Array:
@@ -138,6 +165,30 @@ def _spread_rows(grad: np.ndarray, rows: np.ndarray, d_table: np.ndarray) -> Non
             if source < len(d_table) - 1:
                 for j in range(grad.shape[1]):
                     d_table[source, j] += grad[row, j]
+
+
+@kernel
+def _unit_gradients(
+    grad: np.ndarray,
+    units: np.ndarray,
+    queries: np.ndarray,
+    rows: np.ndarray,
+    places: np.ndarray,
+    d_own: np.ndarray,
+    d_by_row: np.ndarray,
+    d_by_place: np.ndarray,
+    d_queries: np.ndarray,
+) -> None:
+    """Back through `kernels.unit_scores`."""
+    for at in range(len(grad)):
+        own, query, d_units, d_query, d = units[at], queries[places[at]], d_own[at], d_queries[places[at]], grad[at]
+        first, second = d_by_row[rows[at]], d_by_place[places[at]]
+        for j in range(len(own)):
+            d_units[j] = d * query[j] * np.float32(own[j] > 0)
+            d_query[j] += d * own[j]
+        for j in range(len(own)):
+            first[j] += d_units[j]
+            second[j] += d_units[j]
 
 
 @kernel

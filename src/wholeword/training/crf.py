@@ -1,4 +1,4 @@
-"""The CRF stage's loss, −s(w) + log Z, on prefixes of training words.
+"""The loss of a CRF over a beam's words, −s(w) + log Z, on prefixes of training words.
 
 The beam finds the rivals without gradients; they are then scored again with them.
 """

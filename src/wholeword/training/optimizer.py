@@ -94,6 +94,10 @@ class Optimizer:
         jobs += [partial(self._step_soap, name, gradients, factor) for name in self._soap]
         list(run(operator.call, jobs))
 
+    def go_back_to(self, weights: Arrays) -> None:
+        for name, weight in self.weights.items():
+            self._average[name].copy_(weight.detach().copy_(self.ops.array(weights[name])))
+
     def current(self) -> Arrays:
         """On the CPU these are views, which the next step changes."""
         return {name: self.ops.numpy(weight) for name, weight in self.weights.items()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wholeword.counts.ngrams import NGrams
+from wholeword.counts.skipgrams import SkipGrams
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
@@ -15,6 +16,7 @@ from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import Corpus
 from wholeword.training.optimizer import Arrays
 from wholeword.training.recipe import Recipe
+from wholeword.training.views import skipgrams_by_view
 
 _OWN_WEIGHT = 5  # a word of the new text counts as this many of the model's
 _NEW_LEXICON_WORDS = 500
@@ -33,6 +35,9 @@ class Scratch:
     def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
         return own
 
+    def skipgrams(self, corpus: Corpus, vocabulary: Vocabulary) -> SkipGrams:
+        return skipgrams_by_view(corpus, vocabulary)
+
     def weights(self, settings: Settings, vocabulary: Vocabulary, recipe: Recipe, seed: int) -> Arrays:
         weights = draw(layout(settings, vocabulary), seed)
         weights["speller.context"] *= recipe.context_boost
@@ -41,7 +46,7 @@ class Scratch:
 
 @dataclass(frozen=True)
 class Adaptation(Scratch):
-    """The corpus must have the model's words too. The alphabet and the affixes stay the model's."""
+    """The corpus must have the model's words too. The alphabet, the affixes and the skip-grams stay the model's."""
 
     base: Network
 
@@ -65,6 +70,11 @@ class Adaptation(Scratch):
     def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
         assert self.base.ngrams
         return own.plus(_OWN_WEIGHT, self.base.ngrams, vocabulary.ids_of(self.base.vocabulary.words))
+
+    def skipgrams(self, corpus: Corpus, vocabulary: Vocabulary) -> SkipGrams:
+        """One view serves all, since it has not counted the new text."""
+        assert self.base.skipgrams is not None
+        return self.base.skipgrams
 
     def weights(self, settings: Settings, vocabulary: Vocabulary, recipe: Recipe, seed: int) -> Arrays:
         """A new lexicon word is read as it was outside the lexicon, and starts as likely as the rarest in it."""

@@ -7,6 +7,7 @@ from wholeword.settings import Settings
 _DENSE_MATRICES = (
     *("reader.hidden", "speller.context", "reader.input", "speller.hidden", "speller.input", "speller.output"),
     *("lexicon.query", "recent.query", "recent.state_key", "recent.word_key", "mixer.facts", "mixer.output"),
+    *("crf.facts", "crf.state", "crf.word", "crf.output_query"),
 )
 _TOKENS_PER_STREAM = 8000
 _ADAPTING_RATE = 0.1
@@ -17,6 +18,7 @@ _GPU_STREAMS = 128  # in each worker, whose cache has places for no more than 22
 class Recipe:
     lexicon_size: int = 2000
     affix_count: int = 8000
+    ngram_scale: float = 1.0  # on the most entries that are kept
     workers: int = 2
     streams: int = 32  # in each worker
     steps: int = 32  # tokens of each stream in a batch
@@ -29,7 +31,9 @@ class Recipe:
     alone_weight: float = 0.5  # of the network's loss without the mixer, which would otherwise starve it
     averaging: float = 0.05  # the weights that are kept average about this share of the steps so far
     max_epochs: float = 12
+    step_crf_from: float = 0.7  # the progress from which the CRF at every step learns too
 
+    # The second stage, for a CRF over a beam's words:
     crf_share: float = 0.05  # of the time
     crf_rate: float = 2e-2
     crf_streams: int = 8

@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+COOLING_FROM = 0.7  # the progress at which it takes up the schedule
+_COOLING_STEPS = 0.2  # of those so far
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -21,6 +24,7 @@ class Stage:
     steps: int = 0
     progress: float = 0.0  # from 0 to 1
     failed_steps: int = 0  # in a row, whose gradients were not finite
+    cooling: tuple[int, int] | None = None  # after an early stop: the first and the last step of a short decay
     # At the last validation:
     checked_progress: float = 0.0
     checked_steps: int = 0
@@ -30,4 +34,12 @@ class Stage:
 
     def progress_at(self, now: float) -> float:
         seconds = self.deadline - self.began - self.check_seconds  # which leaves time for the last check
-        return max(self.steps / max(self.most_steps, 1), (now - self.began) / max(seconds, 1e-9))
+        progress = max(self.steps / max(self.most_steps, 1), (now - self.began) / max(seconds, 1e-9))
+        if not self.cooling:
+            return progress
+        first, last = self.cooling
+        return max(progress, 1 - (1 - COOLING_FROM) * (last - self.steps) / (last - first))
+
+    def cool(self) -> None:
+        """Run through the end of the schedule now."""
+        self.cooling = self.steps, self.steps + math.ceil(_COOLING_STEPS * self.steps)

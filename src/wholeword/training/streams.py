@@ -6,21 +6,27 @@ import numpy as np
 
 from wholeword.counts.cache import Cache, Scopes
 from wholeword.counts.phrases import LONGEST, hash_phrases
+from wholeword.counts.skipgrams import classes_before
 from wholeword.inference.mixture import Mixture
 from wholeword.inference.reading import Reading, Window
+from wholeword.inference.step_crf import StepCrf
 from wholeword.network.network import Network
 from wholeword.network.ops import Array, Ops
 from wholeword.text.vocabulary import Tokens
 from wholeword.training.batches import Batch, Passages
+
+_LONGEST_WINDOW = 512  # attention that is learned on these reaches further in use, at no cost to training
 
 
 class ReadBatch(NamedTuple):
     reading: Reading
     tokens: Tokens  # [streams · time]: what came next at each place
 
-    def log_probs(self, network: Network, alone_weight: float = 0.0) -> Array:
+    def log_probs(self, network: Network, alone_weight: float = 0.0, with_crf: bool = False) -> Array:
         """The first stage's objective. With no lexicon or cache, it is the baseline's per-character one."""
-        mixed, alone = Mixture(network, self.reading, spells_all=False).log_probs(self.tokens)
+        mixed, alone = (StepCrf if with_crf else Mixture)(network, self.reading, spells_all=False).log_probs(
+            self.tokens
+        )
         return alone_weight * alone + (1 - alone_weight) * mixed
 
 
@@ -36,6 +42,7 @@ class Streams:
         tokens = network.vocabulary.tokens_at(np.concatenate(texts))
         self._firsts = np.cumsum([len(text) for text in texts]) - passages.ids[:, 1:].shape[1]
         self._ages = np.concatenate([np.arange(len(text)) for text in texts])
+        self._classes = tokens.classes
         self._phrases = hash_phrases(np.pad(tokens.keys, (LONGEST, 0)), self._ages)
         cache = Cache().then(network.vocabulary, tokens, self._phrases if settings.has_memory else None)
         self._cache = cache.merged(cache.size)
@@ -58,15 +65,16 @@ class Streams:
         self._hidden, self._cell = states[-1].detach(), cell.detach()
         states = ops.dropout(states.swapaxes(0, 1).flatten(0, 1))  # [streams · time, width]
 
-        window, time = None, len(batch.span)
+        window, time, reach = None, len(batch.span), min(settings.window, _LONGEST_WINDOW)
         if settings.has("recent"):
             keys, past = reader.keys(states, embedded[1:].swapaxes(0, 1).flatten(0, 1)), self._keys.shape[1]
             keys = ops.concat([self._keys, keys.unflatten(0, (-1, time))], 1)
-            self._keys = keys[:, -settings.window :].detach()
+            self._keys = keys[:, -reach:].detach()
             hashes = self._cache.older.hashes[self._firsts[:, None] + batch.span[0] + np.arange(-past, time)]
-            window = Window(keys, hashes, past, np.full(time, settings.window))
+            window = Window(keys, hashes, past, np.full(time, reach))
 
         places = (self._firsts[:, None] + batch.span).ravel()
         scopes = Scopes.at(self._cache, places, np.minimum(self._ages[places], settings.memory), batch.views.ravel())
-        reading = Reading(states, self._phrases[places], scopes, window)
+        classes = classes_before(self._classes, places, self._ages[places])
+        reading = Reading(states, self._phrases[places], classes, scopes, window)
         return ReadBatch(reading, vocabulary.tokens_at(batch.ids[:, 1:].ravel()))

@@ -1,6 +1,7 @@
 """The network's operations on torch, with gradients, for any device."""
 
 import logging
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -49,7 +50,9 @@ def tuned_for_training() -> Iterator[None]:
     """Flush denormals, which slow a CPU tenfold, and keep NumPy's threads from fighting torch's."""
     torch.set_flush_denormal(True)
     try:
-        with threadpool_limits(1, user_api="blas"):
+        with threadpool_limits(1, user_api="blas"), warnings.catch_warnings():
+            # cuDNN copies the LSTM's weights into one block at each step, which costs little at their size.
+            warnings.filterwarnings("ignore", "RNN module weights")
             yield
     finally:
         torch.set_flush_denormal(False)
@@ -95,10 +98,10 @@ class TorchOps(Ops):
     def __init__(self, device: torch.device, dropout: float = 0.0, rng: np.random.Generator | None = None) -> None:
         self.device = device
         self.dropout_rate = dropout
-        self._rng = rng or np.random.default_rng(0)  # leaves torch's global generator alone, and is faster
+        self._rng = rng or np.random.default_rng(0)  # leaves torch's global generator alone
 
     def array(self, values: np.ndarray) -> Array:
-        return torch.from_numpy(values).to(self.device)
+        return torch.from_numpy(values).to(self.device, non_blocking=self.device.type == "cuda")
 
     def numpy(self, x: Array) -> np.ndarray:
         return np.asarray(x.detach().cpu().numpy())
@@ -162,14 +165,27 @@ class TorchOps(Ops):
             self.array(rows[filled]), table, self.array(np.cumsum(sizes) - sizes), mode="sum"
         )
 
+    def sum_by(self, x: Array, groups: Ints, size: int) -> Array:
+        return x.new_zeros(size).index_add(0, self.array(groups), x)
+
+    def unit_scores(
+        self, own: Array, by_row: Array, by_place: Array, queries: Array, rows: Ints, places: Ints
+    ) -> Array:
+        units = (own + self.take(by_row, rows) + self.take(by_place, places)).relu()
+        return (units * self.take(queries, places)).sum(-1)
+
     def layer_norm(self, x: Array) -> Array:
         return functional.layer_norm(x, x.shape[-1:])
 
     def dropout(self, x: Array) -> Array:
         if not self.dropout_rate:
             return x
-        kept = self._rng.random(x.shape, np.float32) >= self.dropout_rate
-        return x * self.array(kept * np.float32(1 / (1 - self.dropout_rate)))
+        return x * self._mask(x.shape)
+
+    def _mask(self, shape: Sequence[int]) -> Array:
+        generator = torch.Generator(self.device).manual_seed(int(self._rng.integers(2**63)))
+        kept = torch.empty(shape, device=self.device).bernoulli_(1 - self.dropout_rate, generator=generator)
+        return kept.div_(1 - self.dropout_rate)
 
     def lstm(self, inputs: Array, hidden: Array, cell: Array, weights: Sequence[Array]) -> tuple[Array, Array]:
         input_matrix, recurrent, bias = weights

@@ -1,4 +1,4 @@
-"""The two stages of training: the likelihood of the base weights, then the CRF."""
+"""Training: the likelihood of the words, which the CRF joins towards the end. A beam's CRF has a second stage."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,9 +8,11 @@ from functools import partial
 import numpy as np
 import torch
 
+from wholeword.counts.ngrams import NGrams
 from wholeword.counts.prefixes import count_prefixes
+from wholeword.counts.skipgrams import SkipGrams
 from wholeword.errors import WholewordError
-from wholeword.network.network import Network
+from wholeword.network.network import Network, frequencies_of
 from wholeword.network.ops import NUMPY, Array
 from wholeword.runtime import kernels
 from wholeword.runtime.progress import Progress, Report
@@ -25,14 +27,14 @@ from wholeword.training.distributed import Processes
 from wholeword.training.optimizer import Arrays, Gradients, Optimizer, Snapshot, are_sound
 from wholeword.training.origins import Scratch
 from wholeword.training.recipe import Recipe
-from wholeword.training.stages import Budget, Stage
+from wholeword.training.stages import COOLING_FROM, Budget, Stage
 from wholeword.training.torch_ops import TorchOps
 from wholeword.training.views import VALIDATION_VIEW, WHOLE_VIEW, ngrams_by_view
 from wholeword.training.workers import Worker, threads_for
 
 _FIRST_CHECK = 0.05  # of the first stage; checks are also at least this far apart
 _CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to show progress
-_PATIENCE = 2  # checks without a gain before training stops
+_PATIENCE = 2  # checks without a gain before training goes back to the best, and cools
 _MOST_FAILED_STEPS = 10
 _FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
 _CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
@@ -58,17 +60,18 @@ class Trainer:
         self.corpus, self.settings, self.recipe = corpus, settings, recipe
         self.seed, self.device, self.report, self.clock = seed, device, report, clock
         self.vocabulary = self.origin.vocabulary(corpus, settings, recipe)
-        self.counts = self.ngrams = None
-        if settings.has("counts"):
-            views = self.origin.counts(corpus, corpus.counts_without_each_part())
-            self.counts = count_prefixes(self.vocabulary, views)
+        views = self.origin.counts(corpus, corpus.counts_without_each_part())
+        self.frequencies = frequencies_of(views)
+        self.counts = count_prefixes(self.vocabulary, views) if settings.has("counts") else None
+        self.ngrams = None
         if settings.has_ngrams:
-            own = ngrams_by_view(corpus, self.vocabulary)
+            own = ngrams_by_view(corpus, self.vocabulary, recipe.ngram_scale)
             self.ngrams = self.origin.ngrams(self.vocabulary, own)
+        self.skipgrams = self.origin.skipgrams(corpus, self.vocabulary) if settings.has_skipgrams else None
         self.workers = self._workers_for(recipe)
         self.batch_size = recipe.batch_size
         self.steps = self.tokens = 0
-        self.valid_bits: float | None = None  # of the base weights, per character
+        self.valid_bits: float | None = None  # per character; without a beam's CRF
         self.unfinished: str | None = None  # why: "stopped" or "diverged"
         self._checkpoints, self._stop = checkpoints, stop
         self._best: Arrays = {}
@@ -81,7 +84,7 @@ class Trainer:
 
     def run(self, deadline: float | None = None, epochs: float | None = None, saved: Snapshot | None = None) -> Network:
         """Train until a time on the clock, or for exactly some epochs; from the start, or from a checkpoint."""
-        share = self.recipe.crf_share if self.settings.has("crf") else 0.0
+        share = self.recipe.crf_share if self.settings.has_beam_crf else 0.0
         self._began, self._deadline = self.clock(), math.inf if deadline is None else deadline
         if saved:
             self._resume(saved)
@@ -108,7 +111,7 @@ class Trainer:
         """The best averaged weights that validation saw."""
         recipe = self.recipe
         start = self.origin.weights(self.settings, self.vocabulary, recipe, self.seed)
-        trained = [name for name in start if not name.startswith("crf.")]
+        trained = [name for name in start if self.settings.has_step_crf or not name.startswith("crf.")]
         optimizer = Optimizer(
             ops_for(self.device), start, trained, recipe.rate, recipe.decay, recipe.averaging, recipe.soap()
         )
@@ -117,7 +120,8 @@ class Trainer:
 
         def learn(worker: Worker) -> Gradients:
             network = self._network(optimizer, ops_for(self.device, recipe.dropout(self.epochs), worker.rng))
-            return gradients(lambda: -worker.read(network).log_probs(network, recipe.alone_weight).mean())
+            objective = network, recipe.alone_weight, self._has_crf_joined(stage.progress)
+            return gradients(lambda: -worker.read(network).log_probs(*objective).mean())
 
         with threads_for(len(self.workers)) as pool:
             for progress in self._schedule(stage, self.batch_size, optimizer, self.workers):
@@ -128,8 +132,9 @@ class Trainer:
                     break
                 if self._is_check_due(stage, stop_early):
                     self._check(stage, optimizer.averaged())
-                    if stop_early and stage.stale_checks >= _PATIENCE:
-                        return self._best
+                    if stop_early and stage.stale_checks >= _PATIENCE and progress < COOLING_FROM:
+                        optimizer.go_back_to(self._best)
+                        stage.cool()
         if stage.failed_steps >= min(_MOST_FAILED_STEPS, max(stage.steps, 1)) or not are_sound(optimizer.current()):
             self.unfinished = "diverged"
         if stage.failed_steps < stage.steps:
@@ -171,8 +176,14 @@ class Trainer:
         counts = dict(zip(self.corpus.words, self.origin.counts(self.corpus, own).tolist(), strict=True))
         # The file holds half precision. Rounding now makes the model equal to its file.
         weights = {name: weight.astype(np.float16).astype(np.float32) for name, weight in weights.items()}
-        ngrams = self.ngrams and self.ngrams.view(WHOLE_VIEW)
-        return Network(self.settings, replace(self.vocabulary, counts=counts), weights, ngrams)
+        return Network(self.settings, replace(self.vocabulary, counts=counts), weights, *self._tables(WHOLE_VIEW))
+
+    def _tables(self, view: int) -> tuple[NGrams | None, SkipGrams | None]:
+        skipgrams = None if self.skipgrams is None else self.skipgrams[[view % len(self.skipgrams)]]
+        return self.ngrams and self.ngrams.view(view), skipgrams
+
+    def _has_crf_joined(self, progress: float) -> bool:
+        return self.settings.has_step_crf and progress >= self.recipe.step_crf_from
 
     def _workers_for(self, recipe: Recipe) -> list[Worker]:
         memory = self.settings.memory if self.settings.has_memory else 0
@@ -185,7 +196,8 @@ class Trainer:
         ]
 
     def _network(self, optimizer: Optimizer, ops: TorchOps) -> Network:
-        return Network(self.settings, self.vocabulary, optimizer.weights, self.ngrams, ops, self.counts)
+        tables = self.ngrams, self.skipgrams
+        return Network(self.settings, self.vocabulary, optimizer.weights, *tables, ops, self.counts, self.frequencies)
 
     def _resume(self, saved: Snapshot) -> None:
         """The clock is set back to the checkpoint's time, so that every deadline still holds."""
@@ -225,15 +237,16 @@ class Trainer:
         if self.report:
             spent, share = now - stage.began, self.recipe.crf_share
             left = spent * (1 / min(max(stage.progress, 1e-9), 1) - 1)
-            if stage.name == "words" and self.settings.has("crf"):
+            if stage.name == "words" and self.settings.has_beam_crf:
                 left += (spent + left) * share / (1 - share)
-            self.report(Progress(stage.name, max(0.0, min(left, self._deadline - now)), self.tokens, self.valid_bits))
+            name = "crf" if self._has_crf_joined(stage.progress) else stage.name
+            self.report(Progress(name, max(0.0, min(left, self._deadline - now)), self.tokens, self.valid_bits))
 
     def _is_check_due(self, stage: Stage, is_timed: bool) -> bool:
         epoch_passed = (stage.steps - stage.checked_steps) * self.batch_size >= len(self.corpus.ids)
         time_to_spare = is_timed and (self.clock() - stage.checked_time) * _CHECK_TIME_SHARE > stage.check_seconds
         is_far_enough = stage.checked_progress + _FIRST_CHECK <= stage.progress < 1 - _FIRST_CHECK
-        return is_far_enough and bool(self.processes.most(epoch_passed or time_to_spare))
+        return is_far_enough and not stage.cooling and bool(self.processes.most(epoch_passed or time_to_spare))
 
     def _check(self, stage: Stage, weights: Arrays) -> None:
         """Keep these weights if they are the best so far. With no validation text, any sound ones are."""
@@ -252,6 +265,6 @@ class Trainer:
         settings = self.settings
         if settings.method != "full":
             settings = replace(settings, method="baseline", scorer="hidden", normaliser="tail")
-        network = Network(settings, self.vocabulary, weights, self.ngrams and self.ngrams.view(VALIDATION_VIEW))
+        network = Network(settings, self.vocabulary, weights, *self._tables(VALIDATION_VIEW))
         bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
         return bits / sum(len(token) for passage in self.corpus.valid for token in passage)

@@ -1,18 +1,23 @@
-"""The words of the text so far: the last few hundred by attention, and those that followed a repeated phrase."""
+"""The words of the text so far: the last ones by attention, and those that followed a repeated phrase."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
 from wholeword.counts.cache import Scopes
 from wholeword.inference.reading import Reading, Window
+from wholeword.inference.shortlist import Listed
 from wholeword.inference.sources.source import WordList
 from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.mixer import REPEATS, Matches
 from wholeword.network.network import Network
 from wholeword.network.ops import Array, log_or_impossible
-from wholeword.text.vocabulary import Tokens
+from wholeword.text.alphabet import Ints
+from wholeword.text.hashing import Hashes
+from wholeword.text.vocabulary import Tokens, Vocabulary
+
+Occurrences = tuple[Hashes, Ints, np.ndarray]  # words of the cache, how far back each stands, and their shares
 
 
 class NeuralCache:
@@ -31,13 +36,17 @@ class NeuralCache:
             self._logits, np.array([fits], np.uint64), np.ones(len(self._logits), np.uint64)
         )
 
-    def shares_at(self, place: int, log_scale: float) -> Iterable[tuple[str, float]]:
-        window, in_cache = self._window, int(self._scopes.table[place, 1])
-        time = place % len(window.reaches)
-        end = window.past + time
-        count = min(end, int(window.reaches[time]))
-        shares = np.exp(self._logits[place, end - count : end] + log_scale).tolist()
-        return zip(self._scopes.cache.tokens(in_cache - count, in_cache), shares, strict=True)
+    def listed(self, log_scales: Array) -> Listed:
+        ops, (_, words, past, reaches) = self._ops, self._window
+        distances = np.subtract.outer(np.arange(past, past + len(reaches)), np.arange(words.shape[1]))
+        return Listed(ops.numpy(ops.exp(self._logits + log_scales[:, None])), words, distances)
+
+    def at(self, place: int, log_scale: float) -> Occurrences:
+        stream, time = divmod(place, len(self._window.reaches))
+        end = self._window.past + time
+        first = max(0, end - int(self._window.reaches[time]))
+        shares = np.exp(self._logits[place, first:end] + log_scale)
+        return self._window.hashes[stream, first:end], np.arange(end - first, 0, -1), shares
 
 
 class Repeats:
@@ -51,19 +60,31 @@ class Repeats:
         return self._ops.logsumexp(self._log_shares + self._ops.array(is_other * np.float32(IMPOSSIBLE)))
 
     def log_masses(self, prefix: str) -> Array:
-        shares = map(self.shares_at, range(len(self._log_shares)))
-        return log_or_impossible(np.array([sum([s for word, s in own if word.startswith(prefix)]) for own in shares]))
+        (shares, _, distances), (table, cache) = self.listed(), self._scopes
+        places, rows = np.unique((table[:, 1, None] - distances)[distances > 0], return_inverse=True)
+        shares[distances > 0] *= np.array([cache.token(place).startswith(prefix) for place in places.tolist()])[rows]
+        return log_or_impossible(shares.sum(1))
 
-    def shares_at(self, place: int) -> list[tuple[str, float]]:
-        token, in_cache = self._scopes.cache.token, int(self._scopes.table[place, 1])
-        pairs = zip(
-            self._matches.distances[place].ravel().tolist(), np.exp(self._log_shares[place]).tolist(), strict=True
-        )
-        return [(token(in_cache - back), share) for back, share in pairs if back]
+    def listed(self) -> Listed:
+        words, distances = (own.reshape(-1, REPEATS) for own in (self._matches.repeated, self._matches.distances))
+        return Listed(self._ops.numpy(self._ops.exp(self._log_shares)), words, distances)
+
+    def at(self, place: int) -> Occurrences:
+        distances = self._matches.distances[place].ravel()
+        found = distances.nonzero()
+        return self._matches.repeated[place].ravel()[found], distances[found], np.exp(self._log_shares[place][found])
 
 
-def recent_words(shares: Iterable[tuple[str, float]]) -> WordList | None:
-    sums: defaultdict[str, float] = defaultdict(float)
-    for word, share in shares:
-        sums[word] += share
-    return WordList.of("recent", sums) if sums else None
+def recent_words(vocabulary: Vocabulary, scopes: Scopes, place: int, parts: Sequence[Occurrences]) -> list[WordList]:
+    """A list of those that the training text has too, and a list of the others; but no empty one."""
+    if not parts:
+        return []
+    words, distances, shares = map(np.concatenate, zip(*parts, strict=True))
+    others, sums = (words >= len(vocabulary.words)).nonzero(), defaultdict[str, float](float)
+    for at, share in zip((scopes.table[place, 1] - distances[others]).tolist(), shares[others].tolist(), strict=True):
+        sums[scopes.cache.token(at)] += share
+    words[others] = len(vocabulary.words)
+    ids, rows = np.unique(words.view(np.int64), return_inverse=True)
+    size = len(ids) - bool(sums)
+    trained = WordList("recent", vocabulary.words, ids[:size], np.bincount(rows, shares)[:size], vocabulary.ids)
+    return [trained] * bool(size) + ([WordList.of("recent", sums)] if sums else [])

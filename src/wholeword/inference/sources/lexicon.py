@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wholeword.inference.shortlist import Listed
 from wholeword.inference.sources.source import WordList
 from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.network import Network
@@ -26,6 +27,10 @@ class Lexicon:
     def log_masses(self, prefix: str) -> Array:
         first, end = span_of(self._network.vocabulary.lexicon, prefix)
         return self.log_totals + log_or_impossible(self._probs[:, first:end].sum(1))
+
+    def listed(self, log_scales: Array) -> Listed:
+        ops, words = self._network.ops, self._network.vocabulary.lexicon_tokens.hashes
+        return Listed(ops.numpy(self._probs * ops.exp(self.log_totals + log_scales)[:, None]), words[None])
 
     def at(self, place: int, log_scale: float) -> WordList:
         vocabulary = self._network.vocabulary

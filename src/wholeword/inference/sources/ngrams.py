@@ -4,6 +4,7 @@ import numpy as np
 
 from wholeword.counts.cache import Scopes
 from wholeword.counts.ngrams import NGrams
+from wholeword.inference.shortlist import Counted
 from wholeword.inference.sources.source import WordList
 from wholeword.network.mixer import Matches
 from wholeword.network.network import Network
@@ -26,6 +27,10 @@ class NGramPools:
     def log_masses(self, prefix: str) -> Array:
         first, end = span_of(self._network.vocabulary.words, prefix)
         return self._log_weights(np.full(len(self._spans), first), end - first)
+
+    def counted(self) -> Counted:
+        ngrams, unit_shares = self._ngrams, np.exp(self._network.ops.numpy(self._log_shares)) / self._totals
+        return Counted(ngrams.entries, ngrams.counts, ngrams.is_rare, self._spans, unit_shares, self._scopes.table)
 
     def at(self, place: int, lexicon: WordList | None) -> WordList:
         """One list with the lexicon's words, since both are words of the training text."""

@@ -40,12 +40,26 @@ class WordList:
     @classmethod
     def of(cls, name: Name, shares: Mapping[str, float]) -> Self:
         words = sorted(shares)
-        return cls(name, words, np.arange(len(words)), np.fromiter(map(shares.get, words), float, len(words)))
+        own, index = (
+            np.fromiter(map(shares.get, words), float, len(words)),
+            dict(zip(words, range(len(words)), strict=True)),
+        )
+        return cls(name, words, np.arange(len(words)), own, index)
 
     @classmethod
     def of_training(cls, vocabulary: Vocabulary) -> Self:
         """Every training token, with its share of the training text."""
         return cls("lexicon", vocabulary.words, *vocabulary.frequencies, vocabulary.ids)
+
+    def times(self, scale: float, words: Sequence[str], factors: np.ndarray) -> "WordList":
+        """With every share scaled, and those of some distinct words by a factor each as well."""
+        assert self._index is not None
+        ids, shares = np.array([self._index.get(word, -1) for word in words], np.int64), self.shares * scale
+        if len(shares):
+            rows = self.ids.searchsorted(ids)
+            found = (self.ids.take(rows, mode="clip") == ids).nonzero()
+            shares[rows[found]] *= factors[found]
+        return WordList(self.name, self.words, self.ids, shares, self._index)
 
     def log_weights(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> list[float]:
         shares = *map(self.share, words), *map(self.total, prefixes)

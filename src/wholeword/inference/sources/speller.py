@@ -44,7 +44,7 @@ class Escape:
         return self.log_totals + ops.take(ops.concat(found), rows)
 
     def log_masses(self, prefix: str) -> Array:
-        network, (states, _, scopes, _) = self._network, self._reading
+        network, states, scopes = self._network, self._reading.states, self._reading.scopes
         spellings = network.vocabulary.alphabet.spell((), [prefix] * len(states))
         return self.log_totals + network.speller.spell(states, np.arange(len(states)), spellings, scopes).log_probs.sum(
             -1
