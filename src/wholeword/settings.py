@@ -26,7 +26,7 @@ class Settings:
     beam: int = 8
     crf_floor: float = 0.0025  # the listed weight above which the CRF scores a word at every step; 0 for none
     shortlist: int = 8  # without a floor: the lexicon and recent words that it scores beside a beam's, after a letter
-    window: int = 1536  # recent words attended to
+    window: int = 1024  # recent words attended to
     memory: int = 16384  # tokens of the cache in which repeats and spellings are looked up; part of "recent"
     followers: bool = True  # the n-grams of the training text; part of "counts"
     word_width: int = 128

@@ -70,6 +70,11 @@ class Cache(NamedTuple):
         older = self.older.tokens
         return older[place] if place < len(older) else self.newer.tokens[place - len(older)]
 
+    def token_with(self, hash_: np.uint64) -> str:
+        """One that it holds."""
+        segment = self.newer if hash_ in self.newer.hashes else self.older
+        return segment.tokens[(segment.hashes == hash_).argmax()]
+
     def tokens(self, first: int, end: int) -> tuple[str, ...]:
         return self.older.tokens[first:end] + self.newer.tokens[self._in_newer(first, end)]
 

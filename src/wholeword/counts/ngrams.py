@@ -99,14 +99,15 @@ def count_ngrams(
 ) -> NGrams:
     """From up to 16 parts of a text, as word numbers. `views` [views, parts] says which parts each view counts."""
     entries, counts = [], []
-    frequencies = sum(np.bincount(ids, minlength=len(keys)) for ids in parts) / np.float32(sum(map(len, parts)))
+    word_counts = np.sum([np.bincount(ids, minlength=len(keys)) for ids in parts], 0)
+    frequencies = (word_counts / word_counts.sum()).astype(np.float32)
     for length, tag, most, fewest in zip(PHRASES, _LENGTH_TAGS, MOST_ENTRIES, _FEWEST_TIMES, strict=True):
         seen = np.concatenate([_occurrences(ids, part, keys, length, tag) for part, ids in enumerate(parts)])
         seen.sort()
         firsts, phrases = run_starts(seen >> _PART_BITS), run_starts(seen.view(np.uint32)[1::2])
         times = np.diff(firsts, append=len(seen)).astype(np.int32)
         firsts, times = firsts[times >= fewest], times[times >= fewest]
-        expected = frequencies.astype(np.float32)[seen[firsts].astype(np.uint32) >> np.uint32(_PART_BITS)]
+        expected = frequencies[seen[firsts].astype(np.uint32) >> np.uint32(_PART_BITS)]
         expected *= np.diff(phrases, append=len(seen))[phrases.searchsorted(firsts, "right") - 1]
         worth, most = _worth(times, expected), int(scale * most)
         bar = np.partition(worth, -most - 1)[-most - 1] if len(worth) > most else 0

@@ -60,7 +60,7 @@ def _describe(
             weight += shares[at, source]
         for source in range(SOURCES):
             own[_SHARES + source] = F(20) * shares[at, source] / weight + F(0.1)
-        frequency = frequencies[view % len(frequencies), ids[row]]
+        frequency = frequencies[min(view, len(frequencies) - 1), ids[row]]
         own[_SHARES + SOURCES], own[_SHARES + SOURCES + 1] = F(150) * weight, F(1000) * frequency
         own[_SHARES + SOURCES + 2] = _YES if ids[row] < 0 or is_rare[ids[row]] else F(1)
 
@@ -77,7 +77,7 @@ def _describe(
         for pair in range(len(PAIRS) if len(skipgrams) else 0):
             table, earlier = PAIRS[pair, 0], before[place, PAIRS[pair, 1] - 1, PAIRS[pair, 2]]
             if earlier >= 0:
-                ratio = skipgrams[view % len(skipgrams), table, earlier, classes[row, PAIRS[pair, 3]]]
+                ratio = skipgrams[min(view, len(skipgrams) - 1), table, earlier, classes[row, PAIRS[pair, 3]]]
                 own[_PAIRS + table] *= _RATIOS[ratio]
         for back in range(2):
             own[_PAIRS + SKIP_TABLES + back] = _YES if before[place, back, 1] == classes[row, 1] else F(1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from wholeword.counts.ngrams import POOLS, count_of, share_of
 from wholeword.counts.phrases import PHRASES
+from wholeword.network.kernels import exp
 from wholeword.runtime.kernels import inlined, kernel
 from wholeword.text.alphabet import Ints
 from wholeword.text.hashing import HASH_FACTOR, Hashes
@@ -15,19 +16,20 @@ SOURCES = 3 + ORDERS  # the lexicon, attention, the repeats, and the n-grams of 
 
 _SLACK = 0.25  # of the floor: what the n-grams that are passed over at first may add to a word
 _HALF = np.uint64(32)
-_PROPOSAL = np.dtype([("word", np.uint64), ("slot", np.int32), ("distance", np.int32), ("shares", np.float32, 4)])
+
+Arrays = tuple[np.ndarray, ...]
 
 
 class Listed(NamedTuple):
-    """A source with a share for each of some words, which may repeat. Neighbouring places may share their words."""
+    """A source with a share for each of some words. Neighbouring places may have the same words."""
 
-    shares: np.ndarray  # [places, words]
+    values: np.ndarray  # [places, words]: the lexicon's probabilities, or the cache's logits
+    log_scales: np.ndarray  # [places]: from those to shares of u
     words: Hashes  # [groups of places, words]
-    distances: Ints = np.zeros((0, 0), np.int64)  # [places of a group, or all, words]: back in the cache
 
     @classmethod
     def nothing(cls, places: int) -> Self:
-        return cls(np.zeros((places, 0), np.float32), np.zeros((1, 0), np.uint64))
+        return cls(np.zeros((places, 0), np.float32), np.zeros(places, np.float32), np.zeros((1, 0), np.uint64))
 
 
 class Counted(NamedTuple):
@@ -52,7 +54,6 @@ class Shortlist(NamedTuple):
 
     places: Ints  # ascending
     words: Hashes
-    distances: Ints  # for a word of the cache
     shares: np.ndarray  # [words, SOURCES]
     counts: np.ndarray  # [words, ORDERS]: after each phrase in the training text
 
@@ -61,97 +62,108 @@ def shortlist(
     floor: float, lexicon: Listed, lexicon_rows: Ints, attended: Listed, repeated: Listed, counted: Counted
 ) -> Shortlist:
     """`lexicon_rows` has the lexicon's column for each word of the vocabulary, or the one after its last."""
-    size = len(counted.scopes) * (int(1 / floor) + 1)
-    found = Shortlist(
-        np.empty(size, np.int64),
-        np.empty(size, np.uint64),
-        np.empty(size, np.int64),
-        np.empty((size, SOURCES), np.float32),
-        np.empty((size, ORDERS), np.float32),
-    )
-    most = attended.words.shape[1] + repeated.words.shape[1] + int(2 * ORDERS / _SLACK / floor)
-    slots, proposals = np.zeros(1 << most.bit_length(), np.int32), np.empty(most + 1, _PROPOSAL)
-    sources = tuple(lexicon), lexicon_rows, tuple(attended), tuple(repeated), tuple(counted)
-    size = _choose(np.float32(floor), *sources, slots, proposals, tuple(found))
-    return Shortlist(*(field[:size] for field in found))
+    size = len(counted.scopes) * int(2 + 1 / floor)
+    found = np.empty(size, np.int64), np.empty(size, np.uint64)
+    facts = np.empty((size, SOURCES), np.float32), np.empty((size, ORDERS), np.float32)
+    cached = attended.words.shape[1] + repeated.words.shape[1]
+    others = cached + int(1.5 * ORDERS / _SLACK / floor)
+    rows = lexicon.words.shape[1] + others
+    table = lexicon_rows, np.zeros(1 << others.bit_length(), np.int32), np.empty(rows, np.uint64)
+    space = np.empty(rows, np.int32), np.empty(cached, np.uint32), np.empty((5, rows), np.float32)
+    size = _choose(np.float32(floor), *map(tuple, (lexicon, attended, repeated, counted)), table + space, found + facts)
+    return Shortlist._make(field[:size] for field in found + facts)
 
 
 @inlined
-def _propose(slots: np.ndarray, proposals: np.ndarray, size: int, word: np.uint64) -> tuple[int, int]:
-    """A word's row of `proposals`, which is added if need be, and their new number. Row 0 stands for none."""
+def _row_of(space: Arrays, common: int, size: int, word: np.uint64) -> tuple[int, int]:
+    """A word's row of the sums, and their new number. The lexicon's come first; the others are in a hash table."""
+    lexicon_rows, slots, words, slot_by_row, _, sums = space
+    if word < len(lexicon_rows) and lexicon_rows[word] < common:
+        return lexicon_rows[word], size
     slot = np.int64(word * HASH_FACTOR >> _HALF) & len(slots) - 1
-    while slots[slot] and proposals[slots[slot]].word != word:
+    while slots[slot] and words[slots[slot] - 1] != word:
         slot = slot + 1 & len(slots) - 1
     if slots[slot]:
-        return slots[slot], size
-    new, slots[slot] = proposals[size], size
-    new.word, new.slot, new.distance = word, slot, 0
-    for source in range(4):
-        new.shares[source] = 0
+        return slots[slot] - 1, size
+    slots[slot], words[size], slot_by_row[size] = size + 1, word, slot
+    sums[0, size] = sums[1, size] = sums[2, size] = sums[3, size] = 0
     return size, size + 1
 
 
 @inlined
-def _propose_all(
-    listed: tuple[np.ndarray, ...], place: int, source: int, least: np.float32, slots: np.ndarray,
-    proposals: np.ndarray, size: int,
-) -> int:  # fmt: skip
-    shares, words, distances = listed
-    own, own_words = shares[place], words[place * len(words) // len(shares)]
-    for column in range(len(own)):
-        if own[column] > least:
-            row, size = _propose(slots, proposals, size, own_words[column])
-            proposals[row].shares[source] += own[column]
-            if source:
-                proposals[row].distance = distances[place % len(distances), column]
+def _add_cached(values: np.ndarray, log_scale: np.float32, rows: np.ndarray, sums: np.ndarray, spare: np.ndarray) -> None:
+    for column in range(len(values)):
+        spare[column] = exp(values[column] + log_scale)
+    for column in range(len(values)):
+        sums[rows[column]] += spare[column]
+
+
+@inlined
+def _add_counted(counted: Arrays, place: int, least: np.float32, space: Arrays, common: int, size: int) -> int:
+    """The entries whose shares are above the least. Gives the new number of rows."""
+    entries, counts, is_rare, spans, unit_shares, scopes = counted
+    for order in range(ORDERS):
+        first, pools = spans[place, order, 0], unit_shares[place, 4 * order :]
+        short, again = least - max(pools[0], pools[1]), max(pools[2], pools[3], np.float32(1e-12))
+        fewest = int(1 + short / again) if short > 0 else 0
+        own = counts[scopes[place, 0], first : spans[place, order, 1]]
+        for at in range(len(own)):
+            if own[at] > fewest:
+                word = np.uint64(np.uint32(entries[first + at]))
+                share = share_of(pools, own[at], is_rare[word])
+                if share > least and size < len(space[2]):
+                    row, size = _row_of(space, common, size, word)
+                    space[5][3, row] += share
     return size
 
 
 @kernel
 def _choose(
-    floor: np.float32,
-    lexicon: tuple[np.ndarray, ...],
-    lexicon_rows: np.ndarray,
-    attended: tuple[np.ndarray, ...],
-    repeated: tuple[np.ndarray, ...],
-    counted: tuple[np.ndarray, ...],
-    slots: np.ndarray,
-    proposals: np.ndarray,
-    found: tuple[np.ndarray, ...],
+    floor: np.float32, lexicon: Arrays, attended: Arrays, repeated: Arrays, counted: Arrays, space: Arrays, found: Arrays
 ) -> int:
-    """Small shares of the two long lists are passed over, until a word comes near enough for them to matter."""
-    entries, all_counts, is_rare, spans, all_units, scopes = counted
-    places, words, distances, shares, counts = found
-    near, least, total = floor * np.float32(1 - _SLACK), floor * np.float32(_SLACK / ORDERS), 0
+    """The n-grams' small shares are looked up only for words that come near the floor without them.
+
+    Shares add up to 1, which bounds the rows. The checks on them are for weights that are no longer finite.
+    """
+    (entries, all_counts, _, spans, unit_shares, scopes), (places, words, shares, counts) = counted, found
+    lexicon_rows, slots, known, slot_by_row, rows, sums = space
+    near, least = floor * np.float32(1 - _SLACK), floor * np.float32(_SLACK / ORDERS)
+    common, window, group_size = lexicon[2].shape[1], attended[2].shape[1], len(scopes) // len(attended[2])
+    by_lexicon, by_attention, by_repeats, by_ngrams, spare = sums[0], sums[1], sums[2], sums[3], sums[4]
+    size, kept, total = common, common, 0
     for place in range(len(scopes)):
-        own_counts, units = all_counts[scopes[place, 0]], all_units[place]
-        size = _propose_all(lexicon, place, 0, near, slots, proposals, 1)
-        size = _propose_all(attended, place, 1, np.float32(0), slots, proposals, size)
-        size = _propose_all(repeated, place, 2, np.float32(0), slots, proposals, size)
-        for order in range(ORDERS):
-            first, pools = spans[place, order, 0], units[4 * order :]
-            spare, again = least - max(pools[0], pools[1]), max(pools[2], pools[3], np.float32(1e-12))
-            fewest, own = int(1 + spare / again) if spare > 0 else 0, own_counts[first : spans[place, order, 1]]
-            for at in range(len(own)):
-                if own[at] > fewest:
-                    word = np.uint64(np.uint32(entries[first + at]))
-                    share = share_of(pools, own[at], is_rare[word])
-                    if share > least:
-                        row, size = _propose(slots, proposals, size, word)
-                        proposals[row].shares[3] += share
-        for proposal in proposals[1:size]:
-            slots[proposal.slot] = 0
-            word, own_shares, is_trained = proposal.word, shares[total], proposal.word < len(lexicon_rows)
-            is_common = is_trained and lexicon_rows[word] < lexicon[0].shape[1]
-            own_shares[0] = lexicon[0][place, lexicon_rows[word]] if is_common else 0
-            own_shares[1], own_shares[2] = proposal.shares[1], proposal.shares[2]
-            weight = own_shares[0] + own_shares[1] + own_shares[2]
-            if weight + proposal.shares[3] > near:
+        # The rows of the window's words stay for as long as it does.
+        is_new = place % group_size == 0
+        slots_from = common if is_new else kept
+        for row in range(slots_from, size):
+            slots[slot_by_row[row]] = 0
+        size = slots_from
+        for column in range(window * is_new):
+            rows[column], size = _row_of(space, common, size, attended[2][place // group_size, column])
+        kept, probs, scale = size, lexicon[0][place], exp(lexicon[1][place])
+        for row in range(kept):
+            by_attention[row] = by_repeats[row] = by_ngrams[row] = 0
+        for row in range(common):
+            by_lexicon[row] = probs[row] * scale
+
+        for column in range(repeated[2].shape[1]):
+            rows[window + column], size = _row_of(space, common, size, repeated[2][place, column])
+        _add_cached(attended[0][place], attended[1][place], rows, by_attention, spare)
+        _add_cached(repeated[0][place], repeated[1][place], rows[window:], by_repeats, spare)
+        size = _add_counted(counted, place, least, space, common, size)
+        for row in range(size):
+            spare[row] = by_lexicon[row] + by_attention[row] + by_repeats[row] + by_ngrams[row]
+
+        for row in range(size):
+            if spare[row] > near and total < len(places):
+                word, own = lexicon[2][0, row] if row < common else known[row], shares[total]
+                own[0], own[1], own[2] = by_lexicon[row], by_attention[row], by_repeats[row]
+                weight, is_trained = own[0] + own[1] + own[2], word < len(lexicon_rows)
                 for order in range(ORDERS):
-                    count = count_of(entries, own_counts, spans[place, order], word) if is_trained else 0
+                    count = count_of(entries, all_counts[scopes[place, 0]], spans[place, order], word) if is_trained else 0
                     counts[total, order] = count
-                    own_shares[3 + order] = share_of(units[4 * order :], count, not is_common)
-                    weight += own_shares[3 + order]
-                places[total], words[total], distances[total] = place, word, proposal.distance
+                    own[3 + order] = share_of(unit_shares[place, 4 * order :], count, row >= common)
+                    weight += own[3 + order]
+                places[total], words[total] = place, word
                 total += weight > floor
     return total

@@ -42,16 +42,15 @@ class StepCrf(Mixture):
     @cached_property
     def rescaled(self) -> Rescaled:
         network, reading, ops, floor = self.network, self.reading, self.network.ops, self.network.settings.crf_floor
-        found, trained, scopes = self.shortlist(floor), network.vocabulary.words, reading.scopes
-        words, firsts, rows = np.unique(found.words, return_index=True, return_inverse=True)
-        others = firsts[words.searchsorted(np.uint64(len(trained))) :]
-        texts = list(map(trained.__getitem__, words[: len(words) - len(others)].tolist()))
-        texts += map(scopes.cache.token, (scopes.table[found.places[others], 1] - found.distances[others]).tolist())
+        found, trained = self.shortlist(floor), network.vocabulary.words
+        words, rows = np.unique(found.words, return_inverse=True)
+        end = words.searchsorted(np.uint64(len(trained)))
+        texts = [*map(trained.__getitem__, words[:end].tolist()), *map(reading.scopes.cache.token_with, words[end:])]
         tokens = network.vocabulary.tokens(texts)
 
         facts = ops.array(facts_of(network, reading, self.ngram_totals, found, tokens, rows))
-        embedded = network.reader.embed(tokens)
-        r = step_corrections(ops, network.weights, facts, reading.states, embedded, found.places, rows)
+        states, embedded = ops.constant(reading.states), ops.constant(network.reader.embed(tokens))
+        r = step_corrections(ops, network.weights, facts, states, embedded, found.places, rows)
         listed = found.shares.dot(np.ones(found.shares.shape[1], np.float32))
         gains = ops.array(np.minimum(listed, _FADE * (listed - floor))) * (ops.exp(r) - 1)
         log_normalisers = ops.log(1 + ops.sum_by(gains, found.places, len(reading.states)))

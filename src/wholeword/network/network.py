@@ -55,4 +55,5 @@ def frequencies_of(counts: np.ndarray) -> np.ndarray:
     """From [views, words] counts to [views, words + 1] shares of the text. The last is for any other word."""
     shares = np.full((len(counts), counts.shape[1] + 1), 0.5, np.float32)
     shares[:, :-1] += counts
-    return np.divide(shares, shares.sum(1, keepdims=True), out=shares)
+    shares /= shares.sum(1, keepdims=True)
+    return shares

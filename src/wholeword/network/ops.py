@@ -34,6 +34,10 @@ class Ops:
     def numpy(self, x: Array) -> np.ndarray:
         return np.asarray(x)
 
+    def constant(self, x: Array) -> Array:
+        """The same, with no gradient through it."""
+        return x
+
     def matrix(self, x: Array) -> Array:
         """The same, laid out for many products."""
         laid_out = aligned(*x.shape)

@@ -10,6 +10,7 @@ _DENSE_MATRICES = (
     *("crf.facts", "crf.state", "crf.word", "crf.output_query"),
 )
 _TOKENS_PER_STREAM = 8000
+_CRF_BOOST = 3  # it starts late, and from nothing
 _ADAPTING_RATE = 0.1
 _GPU_STREAMS = 128  # in each worker, whose cache has places for no more than 227
 
@@ -31,7 +32,7 @@ class Recipe:
     alone_weight: float = 0.5  # of the network's loss without the mixer, which would otherwise starve it
     averaging: float = 0.05  # the weights that are kept average about this share of the steps so far
     max_epochs: float = 12
-    step_crf_from: float = 0.7  # the progress from which the CRF at every step learns too
+    step_crf_from: float = 0.5  # the progress from which the CRF at every step learns too
 
     # The second stage, for a CRF over a beam's words:
     crf_share: float = 0.05  # of the time
@@ -67,6 +68,7 @@ class Recipe:
         """The matrices that take SOAP steps, largest first, and their rates."""
         rates = dict.fromkeys(_DENSE_MATRICES, self.soap_rate)
         rates["speller.context"] *= self.context_boost
+        rates |= {name: rate * _CRF_BOOST for name, rate in rates.items() if name.startswith("crf.")}
         return rates if self.soap_rate else {}
 
 

@@ -104,7 +104,10 @@ class TorchOps(Ops):
         return torch.from_numpy(values).to(self.device, non_blocking=self.device.type == "cuda")
 
     def numpy(self, x: Array) -> np.ndarray:
-        return np.asarray(x.detach().cpu().numpy())
+        return np.asarray(x.detach().float().cpu().numpy())
+
+    def constant(self, x: Array) -> Array:
+        return x.detach()
 
     def matrix(self, x: Array) -> Array:
         return x

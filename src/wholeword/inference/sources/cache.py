@@ -37,9 +37,7 @@ class NeuralCache:
         )
 
     def listed(self, log_scales: Array) -> Listed:
-        ops, (_, words, past, reaches) = self._ops, self._window
-        distances = np.subtract.outer(np.arange(past, past + len(reaches)), np.arange(words.shape[1]))
-        return Listed(ops.numpy(ops.exp(self._logits + log_scales[:, None])), words, distances)
+        return Listed(self._ops.numpy(self._logits), self._ops.numpy(log_scales), self._window.hashes)
 
     def at(self, place: int, log_scale: float) -> Occurrences:
         stream, time = divmod(place, len(self._window.reaches))
@@ -60,14 +58,15 @@ class Repeats:
         return self._ops.logsumexp(self._log_shares + self._ops.array(is_other * np.float32(IMPOSSIBLE)))
 
     def log_masses(self, prefix: str) -> Array:
-        (shares, _, distances), (table, cache) = self.listed(), self._scopes
+        shares, distances = np.exp(self._log_shares), self._matches.distances.reshape(-1, REPEATS)
+        table, cache = self._scopes
         places, rows = np.unique((table[:, 1, None] - distances)[distances > 0], return_inverse=True)
         shares[distances > 0] *= np.array([cache.token(place).startswith(prefix) for place in places.tolist()])[rows]
         return log_or_impossible(shares.sum(1))
 
     def listed(self) -> Listed:
-        words, distances = (own.reshape(-1, REPEATS) for own in (self._matches.repeated, self._matches.distances))
-        return Listed(self._ops.numpy(self._ops.exp(self._log_shares)), words, distances)
+        log_shares = np.ascontiguousarray(self._ops.numpy(self._log_shares))
+        return Listed(log_shares, np.zeros(len(log_shares), np.float32), self._matches.repeated.reshape(-1, REPEATS))
 
     def at(self, place: int) -> Occurrences:
         distances = self._matches.distances[place].ravel()

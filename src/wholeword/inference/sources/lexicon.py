@@ -30,7 +30,7 @@ class Lexicon:
 
     def listed(self, log_scales: Array) -> Listed:
         ops, words = self._network.ops, self._network.vocabulary.lexicon_tokens.hashes
-        return Listed(ops.numpy(self._probs * ops.exp(self.log_totals + log_scales)[:, None]), words[None])
+        return Listed(ops.numpy(self._probs), ops.numpy(self.log_totals + log_scales), words[None])
 
     def at(self, place: int, log_scale: float) -> WordList:
         vocabulary = self._network.vocabulary
