@@ -1,5 +1,6 @@
 """Train and measure entrants on corpora. What the results file already holds is not run again."""
 
+import gzip
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +9,11 @@ from benchmarks.job import Entrant
 from benchmarks.peers import CORE_SECONDS, FINALISTS, LADDERS, TRIAL_SECONDS, climb
 from benchmarks.speech.transcripts import spoken
 from experiments.store import Row, Store
+from wholeword.io.atomic import write_atomically
 
 SEARCH_CORPUS = "en-chat"
 WRITTEN, SPOKEN = "en-wiki", "en-wiki-spoken"  # the second as transcripts, a sentence on each line
+LARGE, TENTH = "en-podcasts", "en-podcasts-tenth"
 SLICE = 30_000  # characters at the start of `valid`, for GPT-2
 
 
@@ -54,6 +57,8 @@ class Arena:
             path = self.scratch / f"{corpus} {split}.txt"
             path.write_text(spoken(self.text(WRITTEN, split).read_text("utf-8")), "utf-8")
             return path
+        if corpus in (LARGE, TENTH):
+            return self._podcasts(corpus) if split == "train" else self.corpora / LARGE / f"{split}.txt"
         if split != "slice":
             return self.corpora / corpus / f"{split}.txt"
         path = self.scratch / f"{corpus} slice.txt"
@@ -68,6 +73,14 @@ class Arena:
             return climb(peer, LADDERS.get(peer.name, {}), bits)
         best = climb(peer.but(core_seconds=TRIAL_SECONDS), LADDERS[peer.name], bits)
         return min((best.but(core_seconds=CORE_SECONDS, **sizes) for sizes in FINALISTS[peer.name]), key=bits)
+
+    def _podcasts(self, corpus: str) -> Path:
+        """Unpacked for the peers. The tenth is of blocks of lines from all over."""
+        if not (path := self.scratch / f"{corpus} train.txt").exists():
+            lines = gzip.decompress((self.corpora / LARGE / "train.txt.gz").read_bytes()).splitlines(keepends=True)
+            kept = (line for n, line in enumerate(lines) if corpus == LARGE or n * 500 // len(lines) % 10 == 0)
+            write_atomically(path, b"".join(kept))
+        return path
 
     def _train(self, entrant: Entrant, corpus: str) -> Row:
         self._done_mark(entrant, corpus).unlink(missing_ok=True)

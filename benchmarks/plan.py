@@ -23,7 +23,8 @@ def wholeword_for(minutes: float) -> Entrant:
     return Entrant("wholeword", "ours", {"minutes": minutes}, CORES)
 
 
-BRIEF, STANDARD, LONG = map(wholeword_for, (1, 5, 20))
+BRIEF, STANDARD = map(wholeword_for, (1, 5))
+WITHOUT_CRF = STANDARD.but(without="crf")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Plan:
             [(BRIEF, corpus, "valid") for corpus in (*CORPORA, *scripts.PACKAGES)]
             + [(STANDARD, corpus, split) for corpus in CORPORA for split in ("valid", "test")]
             + [(STANDARD, corpus, "slice") for corpus in ENGLISH]
-            + [(LONG, CORPORA[0], "valid")]
+            + [(WITHOUT_CRF, corpus, split) for corpus in CORPORA for split in ("valid", "test")]
         )
         side_by_side(partial(self.completions, corpus) for corpus in CORPORA)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 
-from experiments import closed_vocabulary, language, toy, wrong_guesses
+from experiments import closed_vocabulary, facts, language, toy, wrong_guesses
 from experiments.lab import Lab, Scale
 from experiments.store import Store
 
@@ -60,9 +60,12 @@ class Grid:
 
     def _full(self, corpus: str, equal: str) -> None:
         lab = self._lab(corpus)
-        language.compare(self.store("language"), lab, language.FULL_MODELS, equal, "test")
-        if (corpus, equal) == (CZECH, "time"):
-            language.compare(self.store("language"), lab, language.FULL_ATTEMPTS, equal, "valid")
+        language.compare(self.store("language"), lab, language.FULL_MODELS[equal], equal, "test")
+        if equal == "time":
+            facts.run(self.store("facts"), lab)
+        if (corpus, equal) == (ENGLISH, "time"):
+            for seed in self.seeds:
+                language.seeds(self.store("seeds"), lab, seed)
         if (corpus, equal) == (ENGLISH, "words"):
             self._wrong_guesses(lab, [language.FULL])
 

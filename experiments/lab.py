@@ -31,9 +31,6 @@ from wholeword.training.trainer import Trainer
 
 _PASSAGES = 5
 _BLOCKS = 25  # kept for each result, so that two results can be compared by a paired bootstrap
-# The comparisons use the method as published, without the repeats and the n-grams that the default model adds.
-_PLAIN_SETTINGS: dict[str, Any] = {"memory": 0, "followers": False, "window": 512}
-_WINDOW_IN_USE = 2048
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,7 @@ class Scale:
     tokens: int = 300_000  # for each model at equal words seen
     words: int = 3000  # to measure on
     guessed_words: int = 6000  # for the study of wrong guesses
+    scored_words: int = 30_000  # where only bits are measured
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Variant:
     settings: Settings
     recipe: dict[str, Any] = field(default_factory=dict)  # changes to the CRF stage
     loss: type[CrfLoss] = CrfLoss
-    evidence: bool = True
+    seed: int = 0
 
 
 def passages(text: str, words: int) -> str:
@@ -101,45 +99,47 @@ class Lab:
         }
         return result
 
-    def _trainer(self, settings: Settings, **changes: Any) -> Trainer:
+    def bits(self, network: Network, split: str) -> float:
+        text = self.text(split, self.scale.scored_words)
+        return sum(token_bits(network, tokenize(text))) / len(text)
+
+    def trainer(self, settings: Settings, seed: int = 0, **changes: Any) -> Trainer:
         settings, recipe = sized_for(len(self.corpus.ids), settings)
-        settings = replace(settings, **_PLAIN_SETTINGS)
-        if settings.method == "full":
-            recipe = replace(recipe.plain(), lexicon_size=4000, crf_share=0.1)
         recipe = replace(recipe, **changes)
-        return Trainer(self.corpus, settings, recipe, 0, torch.device("cpu"), clock=time.process_time)
+        return Trainer(self.corpus, settings, recipe, seed, torch.device("cpu"), clock=time.process_time)
 
     def _budget(self, trainer: Trainer, equal: str, share: float) -> Budget:
         if equal == "time":
             return Budget(deadline=time.process_time() + share * self.scale.seconds)
         return Budget(steps=round(share * self.scale.tokens / trainer.batch_size))
 
-    def _first_stage(self, settings: Settings, equal: str, share: float) -> tuple[Arrays, int, float]:
-        """The weights, steps and seconds of a first stage. Variants that differ only in their CRF share it."""
-        without = tuple(part for part in settings.without if part != "crf")
-        plain = Settings(without=(*without, "crf")) if settings.method == "full" else Settings("baseline")
-        path = self._cache / f"{' '.join([plain.method, *without])} {share:.2f} of {equal}.safetensors"
+    def _fit_base(self, trainer: Trainer, equal: str, share: float) -> tuple[Arrays, int, float]:
+        """The weights, steps and seconds of a first stage."""
+        began = time.process_time()
+        weights = trainer.fit_base(self._budget(trainer, equal, share), stop_early=False)
+        return weights, trainer.steps, time.process_time() - began
+
+    def _bare_first_stage(self, equal: str, share: float) -> tuple[Arrays, int, float]:
+        """Variants that differ only in their CRF share it."""
+        path = self._cache / f"baseline {share:.2f} of {equal}.safetensors"
         if not path.exists():
-            trainer = self._trainer(plain)
-            began = time.process_time()
-            weights = trainer.fit_base(self._budget(trainer, equal, share), stop_early=False)
-            save_file(weights | {"cost": torch.tensor([trainer.steps, time.process_time() - began]).numpy()}, path)
+            weights, *cost = self._fit_base(self.trainer(Settings("baseline")), equal, share)
+            save_file(weights | {"cost": torch.tensor(cost).numpy()}, path)
         weights = load_file(path)
         steps, seconds = weights.pop("cost").tolist()
         return weights, round(steps), seconds
 
     def _train(self, variant: Variant, equal: str) -> tuple[Network, Row]:
-        trainer = self._trainer(variant.settings, **variant.recipe)
-        share = trainer.recipe.crf_share if variant.settings.has("crf") else 0.0
-        weights, steps, seconds = self._first_stage(variant.settings, equal, 1 - share)
-        if share:
-            fresh = draw(layout(trainer.settings, trainer.vocabulary), 0)
-            weights = {n: w for n, w in fresh.items() if variant.evidence or "evidence" not in n} | weights
+        trainer = self.trainer(variant.settings, variant.seed, **variant.recipe)
+        if not variant.settings.has_beam_crf:
+            weights, steps, seconds = self._fit_base(trainer, equal, 1)
+        else:
+            share = trainer.recipe.crf_share
+            weights, steps, seconds = self._bare_first_stage(equal, 1 - share)
+            weights = draw(layout(trainer.settings, trainer.vocabulary), 0) | weights
             # Read on from where the first stage stopped.
             trainer.workers[0].batches = islice(trainer.workers[0].batches, steps, None)
             began = time.process_time()
             weights = trainer.fit_crf(weights, self._budget(trainer, equal, share), variant.loss)
             steps, seconds = steps + trainer.steps, seconds + time.process_time() - began
-            weights = fresh | weights
-        network = replace(trainer.finished(weights), settings=replace(trainer.settings, window=_WINDOW_IN_USE))
-        return network, {"tokens": steps * trainer.batch_size, "seconds": seconds}
+        return trainer.finished(weights), {"tokens": steps * trainer.batch_size, "seconds": seconds}

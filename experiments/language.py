@@ -1,6 +1,7 @@
 """The language-model grids: the three methods side by side, and the attempts to make the CRF win."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,7 @@ ABLATIONS = [
     Variant(f"full without {part}", Settings(without=(part,))) for part in ("crf", "counts", "recent", "lexicon")
 ]
 BARE_MODELS = [BASELINE, *CRFS]
-FULL_MODELS = [FULL, *ABLATIONS]
+FULL_MODELS = {"time": [FULL, *ABLATIONS], "words": [FULL]}
 
 _UNMIXED = {"base_weight": 0.0}
 BARE_ATTEMPTS = [
@@ -43,13 +44,6 @@ BARE_ATTEMPTS = [
     Variant("beam: + per-character and prefix losses", BEAM_CRF.settings, loss=WithPrefixes),
     Variant("beam: + per-character loss, sampled rivals", BEAM_CRF.settings, loss=Sampled),
 ]
-FULL_ATTEMPTS = [
-    ABLATIONS[0],
-    Variant("hidden-state score on the beam", Settings(shortlist=0), evidence=False),
-    Variant("the same on lexicon and recent words too", Settings(), evidence=False),
-    FULL,
-    Variant("the network learns too", Settings(), {"crf_trains_network": True, "base_weight": 1.0, "crf_rate": 1e-3}),
-]
 
 _FLATTERY_BEAMS = (1, 2, 4, 8, 16, 32, 64)
 FIGURE_TEXT = "the cat"
@@ -61,6 +55,15 @@ def compare(store: Store, lab: Lab, variants: list[Variant], equal: str, split: 
         if not store.rows(**key):
             network, cost = lab.model(variant, equal)
             store.add(key, cost | lab.measure(network, split))
+
+
+def seeds(store: Store, lab: Lab, seed: int) -> None:
+    """The full model with and without its CRF, at equal time."""
+    for variant in (FULL, ABLATIONS[0]):
+        if not store.rows(**(key := {"corpus": lab.name, "model": variant.name, "seed": seed})):
+            own = replace(variant, name=f"{variant.name}, seed {seed}", seed=seed) if seed else variant
+            network, cost = lab.model(own, "time")
+            store.add(key, cost | {"bits_per_char": lab.bits(network, "test")})
 
 
 def flattery(store: Store, lab: Lab) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from experiments import language
+from experiments import facts, language
 from experiments.grid import CZECH, ENGLISH, VECTORS, Grid
 from experiments.lab import Variant
 from experiments.pages import percent, table
@@ -91,7 +91,9 @@ _COLUMNS = ["tokens", "seconds", "bits/char", "top-1", "top-3", "keys saved", "r
 
 def methods(grid: Grid, corpus: str, equal: str) -> str:
     key = {"corpus": corpus, "equal": equal, "split": "test"}
-    rows = _models(grid, language.BARE_MODELS, "reveal", **key) + _models(grid, language.FULL_MODELS, "reveal", **key)
+    rows = _models(grid, language.BARE_MODELS, "reveal", **key) + _models(
+        grid, language.FULL_MODELS[equal], "reveal", **key
+    )
     return table([f"{corpus}, equal {equal}", *_COLUMNS, "Δ reveal"], rows)
 
 
@@ -100,9 +102,23 @@ def bare_attempts(grid: Grid) -> str:
     return table([f"{ENGLISH}, equal words", *_COLUMNS, "Δ reveal"], rows)
 
 
-def full_attempts(grid: Grid) -> str:
-    rows = _models(grid, language.FULL_ATTEMPTS, "keystroke_savings", corpus=CZECH, equal="time", split="valid")
-    return table([f"{CZECH}, equal time", *_COLUMNS, "Δ keys saved"], rows)
+def seeds(grid: Grid) -> str:
+    runs = [grid.store("seeds").rows(model=variant.name) for variant in (language.FULL, language.ABLATIONS[0])]
+    rows = [[own[0]["model"], *(f"{r['bits_per_char']:.3f} ({r['tokens'] / 1000:.0f}k)" for r in own)] for own in runs]
+    saved = [f"{1 - a['bits_per_char'] / b['bits_per_char']:.2%}" for a, b in zip(*runs, strict=True)]
+    return table(
+        [f"{ENGLISH}: bits/char (tokens)", *(f"seed {r['seed']}" for r in runs[0])], [*rows, ["saved", *saved]]
+    )
+
+
+def facts_earned(grid: Grid) -> str:
+    def cell(corpus: str, count: int) -> str:
+        none, own = (grid.store("facts").one(corpus=corpus, kinds=n)["bits_per_char"] for n in (0, count))
+        return f"{own:.4f} ({1 - own / none:.2%})" if count else f"{own:.4f}"
+
+    labels = ["no CRF", *(f"+ {kind}" for kind in facts.KINDS)]
+    rows = [[label, cell(ENGLISH, count), cell(CZECH, count)] for count, label in enumerate(labels)]
+    return table(["bits/char (saved)", ENGLISH, CZECH], rows)
 
 
 def flattery(grid: Grid) -> str:
@@ -159,7 +175,8 @@ TABLES: dict[str, Callable[[Grid], str]] = {
     "equal-words": lambda grid: "\n\n".join(methods(grid, corpus, "words") for corpus in (ENGLISH, CZECH)),
     "flattery": flattery,
     "bare-attempts": bare_attempts,
-    "full-attempts": full_attempts,
+    "seeds": seeds,
+    "facts": facts_earned,
     "wrong-guesses": wrong_guesses,
     "closed-vocabulary": closed_vocabulary,
     "correlation": correlation,

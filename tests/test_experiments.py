@@ -37,7 +37,7 @@ def grid(tmp_path_factory):
     for name in VECTORS.values():
         (root / "vectors" / name).write_bytes(gzip.compress(vectors.encode()))
     sizes = (toy.Size("roomy", 30, 8, 1, 1, (1, 4), sweeps=True), toy.Size("small", 30, 4, 1, 1, (1, 4)))
-    grid = Grid(root, root / "results", root / "cache", Scale(0.3, 2560, 15, 40), sizes, seeds=(0, 1))
+    grid = Grid(root, root / "results", root / "cache", Scale(0.3, 2560, 15, 40, 40), sizes, seeds=(0, 1))
     for job in grid.jobs().values():
         job()
     return grid
@@ -45,7 +45,9 @@ def grid(tmp_path_factory):
 
 def test_a_tiny_grid_runs_and_resumes(grid):
     store = grid.store("language")
-    assert len(store.rows(split="test")) == 2 * 2 * len(language.BARE_MODELS + language.FULL_MODELS)
+    assert len(store.rows(split="test")) == 2 * sum(
+        len(language.BARE_MODELS + own) for own in language.FULL_MODELS.values()
+    )
     assert {row["tokens"] for row in store.rows(equal="words")} == {2560}
     before = {path: path.read_bytes() for path in grid.results.iterdir()}
     store.path.write_bytes(before[store.path][:-30])  # as a kill in mid-write leaves it

@@ -7,6 +7,7 @@ import numpy as np
 
 from wholeword.counts.cache import Scopes
 from wholeword.counts.ngrams import count_ngrams
+from wholeword.counts.skipgrams import count_skipgrams
 from wholeword.counts.tallies import tally
 from wholeword.inference.state import advance, next_context, start_state
 from wholeword.network.network import Network
@@ -63,11 +64,10 @@ def tiny_network(seed=0, **options):
         weights["recent.bias"][:] = -1
     if settings.has_mixer:
         weights["mixer.bias"] += 2
-    ngrams = None
-    if settings.has_ngrams:
-        ids, keys = vocabulary.ids_of(TRAINING_TEXT), vocabulary.tokens(vocabulary.words).keys
-        ngrams = count_ngrams([ids], np.ones((1, 1), bool), keys, vocabulary.is_rare)
-    return Network(settings, vocabulary, weights, ngrams)
+    given, words = ([vocabulary.ids_of(TRAINING_TEXT)], np.ones((1, 1), bool)), vocabulary.tokens(vocabulary.words)
+    ngrams = count_ngrams(*given, words.keys, vocabulary.is_rare) if settings.has_ngrams else None
+    skipgrams = count_skipgrams(*given, words.classes, vocabulary.class_count) if settings.has_skipgrams else None
+    return Network(settings, vocabulary, weights, ngrams, skipgrams)
 
 
 def context_after(network, tokens=HISTORY):

@@ -9,7 +9,7 @@ from pathlib import Path
 import wholeword
 
 
-def train(text: Path, folder: Path, minutes: float, processes: int = 1) -> None:
+def train(text: Path, folder: Path, minutes: float, processes: int = 1, without: str | None = None) -> None:
     launcher = [sys.executable]
     if processes > 1:
         os.environ["OMP_NUM_THREADS"] = "1"
@@ -21,9 +21,9 @@ def train(text: Path, folder: Path, minutes: float, processes: int = 1) -> None:
             f"--nproc-per-node={processes}",
         ]
     command = [*launcher, "-m", "wholeword", "train", text, "-o", folder / "model", "--minutes", str(minutes)]
-    subprocess.run(command, check=True)
+    subprocess.run(command + ["--without", without] * bool(without), check=True)
 
 
-def load(folder: Path, **_: float) -> Callable[[str], float]:
+def load(folder: Path, **_: object) -> Callable[[str], float]:
     model = wholeword.load(folder / "model")
     return lambda text: sum(row.bits for row in model.score_stream([text]))

@@ -1,7 +1,7 @@
 """The ngrams and the memory, against counting by hand."""
 
 from collections import Counter
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from wholeword.counts.cache import DEPTH, Cache, Scopes
 from wholeword.counts.ngrams import POOLS, count_ngrams
 from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases
 from wholeword.counts.prefixes import ENDINGS, PrefixCounts
+from wholeword.counts.skipgrams import PAIRS, SKIP_TABLES, STEPS_PER_NAT, count_skipgrams
 from wholeword.inference.state import advance, next_context, read, start_state
 from wholeword.network.mixer import Matches
 from wholeword.network.speller import Speller
@@ -43,18 +44,26 @@ def test_followers_match_counting_by_hand(most, monkeypatch):
     assert len(ngrams.entries) <= most * len(PHRASES)
 
     def counted(view, length):
-        texts = [["start", *(WORDS[i] for i in ids)] for ids, used in zip(parts, views[view], strict=True) if used]
-        return Counter((phrase(text, at, length), text[at]) for text in texts for at in range(1, len(text)))
+        texts = [["start"] * 5 + [WORDS[i] for i in ids] for ids, used in zip(parts, views[view], strict=True) if used]
+        return Counter((phrase(text, at, length), text[at]) for text in texts for at in range(5, len(text)))
+
+    def worth(entry, count, everywhere):
+        alike = [sum(n for other, n in everywhere.items() if other[side] == entry[side]) for side in range(2)]
+        return count and round((count - 0.7) * np.log1p(count * everywhere.total() / alike[0] / alike[1]), 5)
 
     tokens = [WORDS[i] for i in parts[0][:30]]
     phrases = hash_phrases(np.pad(FOLDED[parts[0][:30]], (LONGEST, 0)), np.arange(30))
     for view in range(2):
         expected = np.zeros((30, len(WORDS), len(PHRASES), 4))
         for order, length in enumerate(PHRASES):
-            everywhere, counts = counted(1, length).values(), counted(view, length)
-            fewest = next(n for n in range(1 + (length > 2), 999) if sum(c >= n for c in everywhere) <= most)
+            everywhere, counts, fewest = counted(1, length), counted(view, length), 1 + (length > 2)
+            worths = sorted(
+                (worth(*pair, everywhere) for pair in everywhere.items() if pair[1] >= fewest), reverse=True
+            )
+            bar = worths[most] if len(worths) > most else 0
             for place, row in np.ndindex(30, len(WORDS)):
-                count = max(0, counts[phrase(tokens, place, length), WORDS[row]] - fewest + 1)
+                count = counts[entry := (phrase(tokens, place, length), WORDS[row])]
+                count = max(0, count - fewest + 1) * (worth(entry, count, everywhere) > bar)
                 expected[place, row, order, [int(IS_RARE[row]), 2 + IS_RARE[row]]] = count > 0, max(0, count - 1)
         expected, asked = expected.reshape(30, -1, POOLS)[LONGEST:], phrases[LONGEST:]
         scopes, units = Scopes.at(Cache(), *np.zeros((2, len(asked)), int), view), rng.random(POOLS, np.float32)
@@ -69,6 +78,33 @@ def test_followers_match_counting_by_hand(most, monkeypatch):
             ids, shares = ngrams.spread(own, view, units, np.array([1, 3]), np.array([7, 9], np.float32))
             assert (np.diff(ids) > 0).all()
             np.testing.assert_allclose(np.bincount(ids, shares, len(WORDS)), wanted @ units + [0, 7, 0, 9, 0], 1e-6)
+
+
+def test_a_full_table_keeps_the_pairs_seen_once_that_say_most(monkeypatch):
+    monkeypatch.setattr(ngrams_module, "MOST_ENTRIES", [100, 0, 0, 0])
+    rng, words = np.random.default_rng(0), 400
+    ids, keys = rng.zipf(1.3, 600) % words, rng.integers(2**63, size=words).view(np.uint64)
+    ngrams = count_ngrams([ids], np.ones((1, 1), bool), keys, np.zeros(words, bool))
+    assert len(set(pairwise(ids.tolist()))) > 300
+    assert 50 < len(ngrams.entries) <= 100
+    seen_once = ngrams.entries[ngrams.counts[0] == 1].astype(np.uint32)
+    assert len(seen_once) > 10
+    assert np.bincount(ids).argmax() not in seen_once
+
+
+def test_skipgrams_match_counting_by_hand():
+    rng = np.random.default_rng(0)
+    classes, parts = rng.integers(4, size=(9, 2)), [np.sort(rng.integers(9, size=size)) for size in (60, 5, 0, 40)]
+    views = np.array([[1, 1, 1, 0], [1, 1, 1, 1]], bool)
+    found = count_skipgrams(parts, views, classes, 4)
+    for view, table in np.ndindex(2, SKIP_TABLES):
+        counts = np.zeros((4, 4))
+        for (_, distance, earlier, later), ids in product(PAIRS[PAIRS[:, 0] == table], parts[: 3 + view]):
+            for at in range(distance, len(ids)):
+                counts[classes[ids[at - distance], earlier], classes[ids[at], later]] += 1
+        expected = counts.sum(1)[:, None] * counts.sum(0) / counts.sum()
+        assert np.abs(found[view, table] - STEPS_PER_NAT * np.log((counts + 1) / (expected + 1))).max() < 0.501
+        assert found[view, table].any()
 
 
 def test_a_text_with_no_follower_worth_keeping_still_trains(monkeypatch, tmp_path):
@@ -101,7 +137,7 @@ def test_repeats_match_looking_back_by_hand(seed, cut_at, memory):
         found = [at for at in earlier if phrase(tokens, at, length) == phrase(tokens, place, length)][:DEPTH]
         assert matches.distances[row, order].tolist() == [place - at for at in found] + [0] * (DEPTH - len(found))
         assert list(matches.repeated[row, order, : len(found)]) == [
-            NUMBERS.hashes[WORDS.index(tokens[at])] for at in found
+            network.vocabulary.tokens([tokens[at]]).hashes[0] for at in found
         ]
 
 

@@ -19,7 +19,10 @@ from wholeword.training.torch_ops import TorchOps
 PREFIXES = ["", " ", " a", "b", " a'", " bb"]
 MODELS = [
     {},
+    {"crf_floor": 0.05},
+    {"crf_floor": 0},
     {"method": "baseline"},
+    {"without": ("counts", "lexicon", "recent")},
     *({"method": "crf", "scorer": scorer} for scorer in STEERING),
     *({"without": (part,)} for part in ("lexicon", "recent", "counts", "crf")),
 ]
@@ -51,7 +54,8 @@ def test_probabilities_add_up_to_one(options, beam):
 
 
 @pytest.mark.parametrize("prefix", PREFIXES)
-def test_the_crf_moves_only_its_own_words_from_the_base_weights(network, prefix):
+def test_a_beams_crf_moves_only_its_own_words_from_the_base_weights(prefix):
+    network = tiny_network(crf_floor=0)
     context = context_after(network)
     probs, rescored = distribution(network, Query(context, prefix))
     base = {token: slow_base_weight(network, context, token) for token in probs}
@@ -117,7 +121,9 @@ def test_gradient_matches_the_enumerated_one(scorer, prefix, truth):
         np.testing.assert_allclose(fast[name], slow[name], atol=1e-4, err_msg=name)
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "crf"}, {"method": "crf", "normaliser": "beam"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"crf_floor": 0}, {"method": "crf"}, {"method": "crf", "normaliser": "beam"}], ids=str
+)
 def test_a_training_batch_gives_what_each_query_does_alone(options):
     network, truths = tiny_network(beam=2, **options), [" ab", " ", " aAb", "bb", " a'b", " bba"]
     queries = list(map(Query, contexts_along(network, HISTORY), PREFIXES))

@@ -49,12 +49,15 @@ def test_eight_bit_weights_are_smaller_and_nearly_as_good(model, model_path, uns
     assert small == pytest.approx(whole, rel=0.005)
 
 
-def test_a_model_of_format_1_saves_again_without_loss(unseen_text, tmp_path):
-    old = wholeword.load(Path(__file__).parents[1] / "data" / "format-1.ww")
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_model_saves_again_without_loss_and_can_be_adapted(unseen_text, tmp_path, version):
+    old = wholeword.load(Path(__file__).parents[1] / "data" / f"format-{version}.ww")
     old.save(tmp_path / "new.ww")
     new = wholeword.load(tmp_path / "new.ww")
-    assert (old.info()["format_version"], new.info()["format_version"]) == (1, 2)
+    assert (old.info()["format_version"], new.info()["format_version"]) == (version, 3)
     assert new.score(unseen_text) == old.score(unseen_text)
+    assert new.predict("See you t") == old.predict("See you t")
+    assert len(wholeword.train(texts=unseen_text, start_from=new, epochs=1).predict("See you t")) == 3
 
 
 @pytest.mark.parametrize(
@@ -66,6 +69,8 @@ def test_a_model_of_format_1_saves_again_without_loss(unseen_text, tmp_path):
         (lambda tensors, metadata: tensors.pop("speller.bias"), "damaged"),
         (lambda tensors, metadata: tensors.update(followers=tensors["followers"][:-9]), "damaged"),
         (lambda tensors, metadata: tensors.update(followers=tensors["vocabulary"]), "damaged"),
+        (lambda tensors, metadata: tensors.update(skipgrams=tensors["vocabulary"]), "damaged"),
+        (lambda tensors, metadata: metadata["settings"].update(crf_floor=1e-12), "damaged"),
         (
             lambda tensors, metadata: tensors.update(vocabulary=np.frombuffer(zlib.compress(b" " * 10**7), "u1")),
             "damaged",

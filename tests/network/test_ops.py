@@ -70,7 +70,8 @@ def loss_and_gradients(ops, **options):
     passages = Passages(ids, np.zeros((2, 32), int), [ids[0, :0]] * 2)
     streams = Streams(twin, passages)
     loss = sum(
-        streams.read(twin, Batch(passages, span)).log_probs(twin, 0.5).sum() for span in np.arange(32).reshape(2, 16)
+        streams.read(twin, Batch(passages, span)).log_probs(twin, 0.5, 32 * twin.settings.has_step_crf).sum()
+        for span in np.arange(32).reshape(2, 16)
     )
     loss.backward()
     return loss.item(), {name: weight.grad.numpy() for name, weight in weights.items() if weight.grad is not None}
@@ -81,6 +82,7 @@ def test_the_kernels_gradients_are_those_of_plain_torch(options):
     (loss, found), (expected_loss, expected) = (loss_and_gradients(kind(CPU), **options) for kind in (CpuOps, TorchOps))
     assert loss == pytest.approx(expected_loss, rel=1e-5)
     assert found.keys() == expected.keys() >= {"speller.hidden", "speller.output_bias", "reader.affixes"}
+    assert "method" in options or np.abs(expected["crf.word"]).max() > 1e-3
     for name, gradient in expected.items():
         np.testing.assert_allclose(found[name], gradient, 1e-3, 1e-4, err_msg=name)
 

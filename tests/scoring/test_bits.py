@@ -66,9 +66,9 @@ def test_bulk_masses_match_the_dynamic_vocabulary(short_memory_model, unseen_tex
 
 def test_a_phrase_and_a_spelling_are_remembered_past_the_recent_words(model, text):
     def cost(before):
-        return sum(bits(model.score(before + text[:6000] + "\nThe zebra quokka")[-2:]))
+        return sum(bits(model.score(before + text[:9500] + "\nThe zebra quokka")[-2:]))
 
-    assert len(tokenize(text[:6000])) > 2 * model.network.settings.window
+    assert len(tokenize(text[:9500])) > 2 * model.network.settings.window
     assert cost("The zebra quokka.\n") < cost("") - 10
 
 

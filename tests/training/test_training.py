@@ -8,15 +8,17 @@ import torch
 
 import wholeword
 from tests.tiny import TRAINING_TEXT, tiny_network
+from wholeword.counts.ngrams import LARGEST_SCALE
 from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Query
 from wholeword.inference.state import contexts_along
+from wholeword.scoring.bits import token_bits
 from wholeword.settings import Settings
 from wholeword.text.tokenizer import tokenize
 from wholeword.training.batches import Batch, Passages, batches
 from wholeword.training.corpus import PARTS, Corpus, load_corpus
 from wholeword.training.cpu_ops import CpuOps
-from wholeword.training.optimizer import Optimizer
+from wholeword.training.optimizer import Optimizer, rate_factor
 from wholeword.training.recipe import Recipe, sized_for
 from wholeword.training.stages import Budget
 from wholeword.training.streams import Streams
@@ -36,9 +38,9 @@ VARIANTS = [
 ]
 
 
-def trainer_for(text, **options):
+def trainer_for(text, crf_floor=Settings.crf_floor, **options):
     corpus = load_corpus([[text]])
-    return Trainer(corpus, *sized_for(len(corpus.ids), Settings()), seed=0, device=CPU, **options)
+    return Trainer(corpus, *sized_for(len(corpus.ids), Settings(crf_floor=crf_floor)), seed=0, device=CPU, **options)
 
 
 @pytest.mark.parametrize("options", VARIANTS, ids=str)
@@ -66,11 +68,17 @@ def test_the_same_seed_and_epochs_give_the_same_file(text, tmp_path):
 
 def test_training_learns_and_ends_with_the_crf(model, unseen_text):
     assert model.evaluate(unseen_text, max_words=1)["bits_per_char"] < 1.2
-    assert np.abs(model.network.weights["crf.query"]).max() > 0
+    assert np.abs(model.network.weights["crf.output"]).max() > 0
 
 
-def test_the_crf_stage_leaves_the_bits_alone_and_lowers_its_own_loss(model, text, unseen_text):
-    trainer = trainer_for(text)
+def test_the_crf_at_every_step_saves_bits(model, unseen_text):
+    network, tokens = model.network, tokenize(unseen_text)
+    without = replace(network, settings=replace(network.settings, without=("crf",)))
+    assert sum(token_bits(network, tokens)) < 0.99 * sum(token_bits(without, tokens))
+
+
+def test_a_beams_crf_leaves_the_bits_alone_and_lowers_its_own_loss(model, text, unseen_text):
+    trainer = trainer_for(text, crf_floor=0)
     before = trainer.fit_base(Budget(steps=20), stop_early=False)
     after = trainer.fit_crf(before, Budget(steps=30))
     assert all(np.array_equal(before[name], after[name]) for name in before if not name.startswith("crf."))
@@ -83,21 +91,29 @@ def test_the_crf_stage_leaves_the_bits_alone_and_lowers_its_own_loss(model, text
     assert loss(after) < loss(before)
 
 
-def test_the_deadline_bounds_training_and_the_crf_gets_its_share(text):
+@pytest.mark.parametrize(("floor", "fewest", "most"), [(0, 3, 8), (Settings.crf_floor, 25, 80)])
+def test_the_deadline_bounds_training_and_the_crf_gets_its_share(text, floor, fewest, most):
     ticks, stages = itertools.count(), []
-    trainer = trainer_for(text * 3, clock=lambda: next(ticks), report=lambda progress: stages.append(progress.stage))
+    trainer = trainer_for(
+        text * 3, floor, clock=lambda: next(ticks), report=lambda progress: stages.append(progress.stage)
+    )
     trainer.run(deadline=150)
     assert 140 < next(ticks) <= 155
     assert stages == sorted(stages, reverse=True)
-    assert 3 <= stages.count("crf") <= 8  # a tick each
+    assert fewest <= stages.count("crf") <= most  # a tick each
 
 
-def test_training_stops_when_validation_does_and_keeps_the_best(text):
+def test_training_cools_and_stops_when_validation_does_and_keeps_the_best(text, monkeypatch):
+    factors = []
+    monkeypatch.setattr(
+        "wholeword.training.optimizer.rate_factor", lambda p: factors.append(rate_factor(p)) or factors[-1]
+    )
     corpus = load_corpus([[text[:2500]]], [["Zebras quiz my jovial fox; nothing here is like that text.\n"]])
     trainer = Trainer(corpus, *sized_for(len(corpus.ids), Settings()), seed=0, device=CPU)
     network = trainer.finished(trainer.fit_base(Budget(steps=300), stop_early=True))
     valid = "".join(corpus.valid[0])
     assert trainer.steps < 300
+    assert factors[-1] < 0.1
     bits = wholeword.Model(network, {}).evaluate(valid, max_words=1)["bits_per_char"]
     assert bits == pytest.approx(trainer.valid_bits, rel=1e-3)
 
@@ -128,6 +144,13 @@ def test_the_sizes_for_a_gpu_train_on_any_device(text):
     assert trainer.run(epochs=0.1).weights["reader.hidden"].shape == (2048, 512)
 
 
+def test_sizes_grow_with_the_text_and_the_time():
+    usual, longer, larger = (sized_for(n, Settings(), minutes=m) for n, m in ((10**6, 5), (10**6, 60), (10**9, 5)))
+    assert longer[0].speller_width > usual[0].speller_width == larger[0].speller_width
+    assert longer[1].lexicon_size > usual[1].lexicon_size
+    assert (usual[1].ngram_scale, larger[1].ngram_scale) == (1, LARGEST_SCALE)
+
+
 def test_counts_leave_out_the_part_being_read(text):
     corpus = load_corpus([[text]])
     parts = corpus.parts_of(np.arange(len(corpus.ids)))
@@ -144,7 +167,7 @@ def test_the_training_loss_is_the_scored_probability_less_the_speller_on_lexicon
     passages = Passages(ids, np.zeros((2, 12), int), [ids[0, :0]] * 2)
     streams = Streams(twin, passages)
     read = [streams.read(twin, Batch(passages, span)) for span in np.arange(12).reshape(3, 4)]
-    trained = np.hstack([batch.log_probs(twin).reshape(2, 4) for batch in read])
+    trained = np.hstack([batch.log_probs(twin, 0, 8).reshape(2, 4) for batch in read])
 
     for stream in range(2):
         tokens = [words[i] for i in ids[stream, 1:]]

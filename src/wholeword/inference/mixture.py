@@ -63,16 +63,19 @@ class Mixture:
         lists = [trained, *recent] if trained else recent
         return Context(tuple(lists), self._escape.at(place, log_scale), log_scale)
 
-    def shortlist(self, floor: float) -> Shortlist:
-        log_scales, nothing = self._log_share - self._log_totals, Listed.nothing(len(self._log_share))
-        return shortlist(
-            floor,
-            self._lexicon.listed(log_scales) if self._lexicon else nothing,
-            self.network.vocabulary.lexicon_rows,
-            self._attention.listed(log_scales) if self._attention else nothing,
-            self._repeats.listed() if self._repeats else nothing,
-            self._ngrams.counted() if self._ngrams else Counted.nothing(self.reading.scopes.table),
+    def shortlist(self, floor: float, places: int) -> Shortlist:
+        """At the first places, which are whole streams."""
+        log_scales, scopes = self._log_share - self._log_totals, self.reading.scopes.table[:places]
+        lexicon, attended, repeated = (
+            own.on_numpy(self._ops, places) if own else Listed.nothing(places)
+            for own in (
+                self._lexicon and self._lexicon.listed(log_scales),
+                self._attention and self._attention.listed(log_scales),
+                self._repeats and self._repeats.listed(),
+            )
         )
+        counted = self._ngrams.counted()._replace(scopes=scopes) if self._ngrams else Counted.nothing(scopes)
+        return shortlist(floor, lexicon, self.network.vocabulary.lexicon_rows, attended, repeated, counted)
 
     def _mixed(self, ask: Callable[[object], Array]) -> tuple[Array, Array]:
         alone = reduce(self._ops.logaddexp, map(ask, self._neural)) - self._log_totals

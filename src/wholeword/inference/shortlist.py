@@ -7,6 +7,7 @@ import numpy as np
 from wholeword.counts.ngrams import POOLS, count_of, share_of
 from wholeword.counts.phrases import PHRASES
 from wholeword.network.kernels import exp
+from wholeword.network.ops import Array, Ops
 from wholeword.runtime.kernels import inlined, kernel
 from wholeword.text.alphabet import Ints
 from wholeword.text.hashing import HASH_FACTOR, Hashes
@@ -23,13 +24,18 @@ Arrays = tuple[np.ndarray, ...]
 class Listed(NamedTuple):
     """A source with a share for each of some words. Neighbouring places may have the same words."""
 
-    values: np.ndarray  # [places, words]: the lexicon's probabilities, or the cache's logits
-    log_scales: np.ndarray  # [places]: from those to shares of u
+    values: Array  # [places, words]: the lexicon's probabilities, or the cache's logits
+    log_scales: Array  # [places]: from those to shares of u
     words: Hashes  # [groups of places, words]
 
     @classmethod
     def nothing(cls, places: int) -> Self:
         return cls(np.zeros((places, 0), np.float32), np.zeros(places, np.float32), np.zeros((1, 0), np.uint64))
+
+    def on_numpy(self, ops: Ops, places: int) -> "Listed":
+        """Of the first places, which are whole groups."""
+        values, log_scales = (np.ascontiguousarray(ops.numpy(own[:places])) for own in self[:2])
+        return Listed(values, log_scales, self.words[: max(1, places * len(self.words) // len(self.values))])
 
 
 class Counted(NamedTuple):
@@ -91,7 +97,9 @@ def _row_of(space: Arrays, common: int, size: int, word: np.uint64) -> tuple[int
 
 
 @inlined
-def _add_cached(values: np.ndarray, log_scale: np.float32, rows: np.ndarray, sums: np.ndarray, spare: np.ndarray) -> None:
+def _add_cached(
+    values: np.ndarray, log_scale: np.float32, rows: np.ndarray, sums: np.ndarray, spare: np.ndarray
+) -> None:
     for column in range(len(values)):
         spare[column] = exp(values[column] + log_scale)
     for column in range(len(values)):
@@ -119,7 +127,13 @@ def _add_counted(counted: Arrays, place: int, least: np.float32, space: Arrays, 
 
 @kernel
 def _choose(
-    floor: np.float32, lexicon: Arrays, attended: Arrays, repeated: Arrays, counted: Arrays, space: Arrays, found: Arrays
+    floor: np.float32,
+    lexicon: Arrays,
+    attended: Arrays,
+    repeated: Arrays,
+    counted: Arrays,
+    space: Arrays,
+    found: Arrays,
 ) -> int:
     """The n-grams' small shares are looked up only for words that come near the floor without them.
 
@@ -160,7 +174,9 @@ def _choose(
                 own[0], own[1], own[2] = by_lexicon[row], by_attention[row], by_repeats[row]
                 weight, is_trained = own[0] + own[1] + own[2], word < len(lexicon_rows)
                 for order in range(ORDERS):
-                    count = count_of(entries, all_counts[scopes[place, 0]], spans[place, order], word) if is_trained else 0
+                    count = (
+                        count_of(entries, all_counts[scopes[place, 0]], spans[place, order], word) if is_trained else 0
+                    )
                     counts[total, order] = count
                     own[3 + order] = share_of(unit_shares[place, 4 * order :], count, row >= common)
                     weight += own[3 + order]

@@ -39,10 +39,15 @@ class Rescaled(NamedTuple):
 
 
 class StepCrf(Mixture):
+    def __init__(self, network: Network, reading: Reading, spells_all: bool = True, places: int | None = None) -> None:
+        """Training may leave C empty past the first `places`."""
+        super().__init__(network, reading, spells_all)
+        self._places = places or len(reading.states)
+
     @cached_property
     def rescaled(self) -> Rescaled:
         network, reading, ops, floor = self.network, self.reading, self.network.ops, self.network.settings.crf_floor
-        found, trained = self.shortlist(floor), network.vocabulary.words
+        found, trained = self.shortlist(floor, self._places), network.vocabulary.words
         words, rows = np.unique(found.words, return_inverse=True)
         end = words.searchsorted(np.uint64(len(trained)))
         texts = [*map(trained.__getitem__, words[:end].tolist()), *map(reading.scopes.cache.token_with, words[end:])]

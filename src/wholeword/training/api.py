@@ -100,7 +100,7 @@ def train(
         processes.check_same(run)
         checkpoints = Checkpoints(Path(checkpoint), run, processes, sources) if checkpoint else None
         saved = checkpoints.begin(resume) if checkpoints else None
-        sized, recipe = sized_for(len(corpus.ids), settings, own_device.type == "cuda", processes.size)
+        sized, recipe = sized_for(len(corpus.ids), settings, own_device.type == "cuda", processes.size, minutes)
         if base:
             sized, recipe = settings, recipe.for_adapting()
         trainer = Trainer(

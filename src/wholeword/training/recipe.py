@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from wholeword.counts.ngrams import LARGEST_SCALE
 from wholeword.settings import Settings
 
 _DENSE_MATRICES = (
@@ -11,6 +12,9 @@ _DENSE_MATRICES = (
 )
 _TOKENS_PER_STREAM = 8000
 _CRF_BOOST = 3  # it starts late, and from nothing
+_STEP_CRF_STREAMS = 32  # its facts are found on the CPU, which a GPU's whole batch would wait for
+_TOKENS_FOR_USUAL_NGRAMS = 2_500_000
+_MINUTES_FOR_WIDER = 20  # in a short run, the steps that a wider network costs are worth more than it is
 _ADAPTING_RATE = 0.1
 _GPU_STREAMS = 128  # in each worker, whose cache has places for no more than 227
 
@@ -46,6 +50,11 @@ class Recipe:
     def batch_size(self) -> int:
         return self.workers * self.streams * self.steps
 
+    @property
+    def step_crf_places(self) -> int:
+        """Of each worker's batch, that the CRF at every step learns from."""
+        return min(self.streams, _STEP_CRF_STREAMS) * self.steps
+
     def for_crf(self, processes: int) -> "Recipe":
         """The CRF stage learns from few words of a batch, and its search is mostly Python, so it has one worker."""
         return replace(self, workers=processes, streams=min(self.crf_streams, self.workers * self.streams // processes))
@@ -72,12 +81,17 @@ class Recipe:
         return rates if self.soap_rate else {}
 
 
-def sized_for(tokens: int, settings: Settings, on_gpu: bool = False, processes: int = 1) -> tuple[Settings, Recipe]:
-    """A short text gets a narrower network, smaller batches and more dropout; a long one on a GPU, the opposite."""
+def sized_for(
+    tokens: int, settings: Settings, on_gpu: bool = False, processes: int = 1, minutes: float | None = None
+) -> tuple[Settings, Recipe]:
+    """A short text gets a narrower network, smaller batches and more dropout; a long one, given time, the opposite."""
     most_streams = _GPU_STREAMS if on_gpu else Recipe.streams
     streams = max(4, tokens // _TOKENS_PER_STREAM)
     workers = processes if processes > 1 or streams < 16 else Recipe.workers
     recipe = Recipe(workers=workers, streams=max(1, min(most_streams, streams // workers)))
+    recipe = replace(recipe, ngram_scale=min(max(1, tokens / _TOKENS_FOR_USUAL_NGRAMS) ** 0.5, LARGEST_SCALE))
+    if settings.method == "full" and tokens >= 400_000 and (minutes or 0) >= _MINUTES_FOR_WIDER:
+        settings, recipe = replace(settings, speller_width=192), replace(recipe, lexicon_size=4000, affix_count=16000)
     if on_gpu and tokens >= 2_000_000:
         settings = replace(settings, word_width=256, reader_width=512, key_width=96, speller_width=256)
         recipe = replace(recipe, lexicon_size=8000, affix_count=24000, rate=6e-3, soap_rate=3.5e-3)

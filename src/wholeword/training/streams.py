@@ -22,11 +22,10 @@ class ReadBatch(NamedTuple):
     reading: Reading
     tokens: Tokens  # [streams · time]: what came next at each place
 
-    def log_probs(self, network: Network, alone_weight: float = 0.0, with_crf: bool = False) -> Array:
+    def log_probs(self, network: Network, alone_weight: float = 0.0, crf_places: int = 0) -> Array:
         """The first stage's objective. With no lexicon or cache, it is the baseline's per-character one."""
-        mixed, alone = (StepCrf if with_crf else Mixture)(network, self.reading, spells_all=False).log_probs(
-            self.tokens
-        )
+        given = network, self.reading, False
+        mixed, alone = (StepCrf(*given, crf_places) if crf_places else Mixture(*given)).log_probs(self.tokens)
         return alone_weight * alone + (1 - alone_weight) * mixed
 
 

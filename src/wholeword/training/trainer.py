@@ -119,8 +119,8 @@ class Trainer:
         gradients = self.processes.learner(optimizer)
 
         def learn(worker: Worker) -> Gradients:
-            network = self._network(optimizer, ops_for(self.device, recipe.dropout(self.epochs), worker.rng))
-            objective = network, recipe.alone_weight, self._has_crf_joined(stage.progress)
+            network = self.network_of(optimizer, ops_for(self.device, recipe.dropout(self.epochs), worker.rng))
+            objective = network, recipe.alone_weight, recipe.step_crf_places * self._has_crf_joined(stage.progress)
             return gradients(lambda: -worker.read(network).log_probs(*objective).mean())
 
         with threads_for(len(self.workers)) as pool:
@@ -154,7 +154,7 @@ class Trainer:
         gradients = self.processes.learner(optimizer)
 
         def loss_of(worker: Worker) -> Array | None:
-            network = self._network(optimizer, ops_for(self.device, dropout, worker.rng))
+            network = self.network_of(optimizer, ops_for(self.device, dropout, worker.rng))
             searcher, batch = replace(network, weights=optimizer.current(), ops=NUMPY), worker.read(network)
             loss = loss_type(recipe, worker.rng)(network, searcher, batch)
             if loss is not None and recipe.base_weight:
@@ -195,7 +195,8 @@ class Trainer:
             for worker in range(self.processes.rank, recipe.workers, self.processes.size)
         ]
 
-    def _network(self, optimizer: Optimizer, ops: TorchOps) -> Network:
+    def network_of(self, optimizer: Optimizer, ops: TorchOps) -> Network:
+        """The network in training, with a view of the counts for each part of the corpus."""
         tables = self.ngrams, self.skipgrams
         return Network(self.settings, self.vocabulary, optimizer.weights, *tables, ops, self.counts, self.frequencies)
 

@@ -37,7 +37,7 @@ class NeuralCache:
         )
 
     def listed(self, log_scales: Array) -> Listed:
-        return Listed(self._ops.numpy(self._logits), self._ops.numpy(log_scales), self._window.hashes)
+        return Listed(self._logits, log_scales, self._window.hashes)
 
     def at(self, place: int, log_scale: float) -> Occurrences:
         stream, time = divmod(place, len(self._window.reaches))
@@ -65,8 +65,8 @@ class Repeats:
         return log_or_impossible(shares.sum(1))
 
     def listed(self) -> Listed:
-        log_shares = np.ascontiguousarray(self._ops.numpy(self._log_shares))
-        return Listed(log_shares, np.zeros(len(log_shares), np.float32), self._matches.repeated.reshape(-1, REPEATS))
+        log_scales = self._ops.array(np.zeros(len(self._log_shares), np.float32))
+        return Listed(self._log_shares, log_scales, self._matches.repeated.reshape(-1, REPEATS))
 
     def at(self, place: int) -> Occurrences:
         distances = self._matches.distances[place].ravel()

@@ -29,8 +29,7 @@ class Lexicon:
         return self.log_totals + log_or_impossible(self._probs[:, first:end].sum(1))
 
     def listed(self, log_scales: Array) -> Listed:
-        ops, words = self._network.ops, self._network.vocabulary.lexicon_tokens.hashes
-        return Listed(ops.numpy(self._probs), ops.numpy(self.log_totals + log_scales), words[None])
+        return Listed(self._probs, self.log_totals + log_scales, self._network.vocabulary.lexicon_tokens.hashes[None])
 
     def at(self, place: int, log_scale: float) -> WordList:
         vocabulary = self._network.vocabulary
