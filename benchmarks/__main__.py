@@ -5,7 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks.arena import Arena
+from benchmarks import scale
+from benchmarks.arena import LARGE, Arena
 from benchmarks.keyboard import tables as keyboard
 from benchmarks.plan import BRIEF, CORPORA, Plan
 from benchmarks.report import TABLES, against_peers, plot
@@ -23,9 +24,9 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="one minute on each corpus; leaves the docs alone")
     parser.add_argument("--resume", action="store_true", help="keep wholeword's results so far, as the peers' are kept")
     options = parser.parse_args()
-    for corpus in CORPORA:
-        if not (options.corpora / corpus / "train.txt").is_file():
-            parser.error(f"{options.corpora} has no {corpus}/train.txt; name the folder with --corpora")
+    for name in [f"{corpus}/train.txt" for corpus in CORPORA] + [f"{LARGE}/train.txt.gz"] * (not options.quick):
+        if not (options.corpora / name).is_file():
+            parser.error(f"{options.corpora} has no {name}; name the folder with --corpora")
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # for lmplz
 
     results, scratch = ROOT / "benchmarks" / "results", ROOT / "build" / "benchmarks"
@@ -43,6 +44,7 @@ def main() -> None:
         plot(plan).savefig(our_scratch / "bits-by-time.png", dpi=110)
         return
     plan.run()
+    scale.run(plan)
     Speed(plan).run()
     keyboard.run(plan)
     speech.run(plan)

@@ -1,4 +1,4 @@
-"""What the beam and the CRF stage add to a model's completions: python -m benchmarks.completions MODEL TEXT"""
+"""What the beam and the CRF add to a model's completions: python -m benchmarks.completions MODEL TEXT"""
 
 import json
 import sys

@@ -62,13 +62,22 @@ def released_source(scratch: Path) -> Path:
     return folder / "src"
 
 
+def _released_model(source: Path, corpus: Path, scratch: Path) -> Path:
+    """The release cannot read a newer file. A minute's training gives its model the full size."""
+    if not (path := scratch / f"{RELEASE}.ww").exists():
+        command = [sys.executable, "-P", "-m", "wholeword", "train", corpus / "train.txt", "-o", path, "--minutes", "1"]
+        subprocess.run([*command, "--device", "cpu"], env=os.environ | {"PYTHONPATH": str(source)}, check=True)
+    return path
+
+
 def measure(names: list[str], model: Path, corpus: Path, audio: Path, scratch: Path) -> Iterator[Row]:
     """For each call and size, the median seconds of the release and of this tree."""
     sources = released_source(scratch), ROOT / "src"
     for source in sources:
         compileall.compile_dir(source, quiet=1)  # as an install does
+    models = _released_model(sources[0], corpus, scratch), model
     for cores in sorted({CALLS[name].cores for name in names}):
-        old, new = (_caller(source, model, [corpus, audio, scratch], cores) for source in sources)
+        old, new = (_caller(*pair, [corpus, audio, scratch], cores) for pair in zip(sources, models, strict=True))
         with old as before, new as now:
             for name in (name for name in names if CALLS[name].cores == cores):
                 call, own = CALLS[name], name.partition(",")[0]

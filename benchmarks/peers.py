@@ -22,6 +22,8 @@ GPT2 = Entrant("GPT-2", "gpt2")
 PRESAGE = Entrant("Presage", "presage")
 WORD_NGRAMS = Entrant("KenLM, words", "word_ngrams")
 PEERS = [ZPAQ, PPMD, CHARACTER_NGRAMS, BPE_NGRAMS, LSTM, TRANSFORMER]
+# Bits per character of `test`. paq8px is in no registry, so these are stored; docs/benchmarks.md has the method.
+PAQ8PX = {"en-wiki": 1.465, "en-chat": 1.581, "cs-novels": 2.020, "fi-tdt": 1.773}
 
 Ladders = dict[str, list[Any]]
 _PIECES = [500, 1000, 2000, 4000, 8000, 16000, 32000]

@@ -1,17 +1,18 @@
 """The tables and the plot of docs/benchmarks.md, from the results on disk."""
 
 from collections.abc import Callable
+from functools import partial
 
 from matplotlib.figure import Figure
 
-from benchmarks import interfaces, scripts
+from benchmarks import interfaces, scale, scripts
 from benchmarks.arena import Arena
 from benchmarks.job import Entrant
 from benchmarks.keyboard import tables as keyboard
-from benchmarks.peers import GPT2, LSTM, PEERS, PRESAGE, ZPAQ
-from benchmarks.plan import BRIEF, CORPORA, ENGLISH, LONG, STANDARD, Plan
+from benchmarks.peers import GPT2, LSTM, PAQ8PX, PEERS, PRESAGE, ZPAQ
+from benchmarks.plan import BRIEF, CORPORA, ENGLISH, STANDARD, WITHOUT_CRF, Plan
 from benchmarks.speech import tables as speech
-from benchmarks.speed import COPIES, CORPUS, TORCHRUN_CORPUS, USUAL_WORDS, Speed
+from benchmarks.speed import CORPUS, TORCHRUN_CORPUS, USUAL_WORDS, Speed
 from experiments.pages import percent, table
 from experiments.store import Row
 
@@ -31,16 +32,36 @@ def _label(entrant: Entrant) -> str:
 
 
 def against_peers(plan: Plan, ours: Entrant, splits: tuple[str, ...]) -> str:
-    def row(name: str, value: Callable[[str, str], float]) -> list[str]:
-        return [name, *(" / ".join(f"{value(corpus, split):.3f}" for split in splits) for corpus in CORPORA)]
+    def row(name: str, value: Callable[[str, str], float | None]) -> list[str]:
+        found = ([value(corpus, split) for split in splits] for corpus in CORPORA)
+        return [name, *(" / ".join(f"{own:.3f}" if own else "–" for own in cell) for cell in found)]
 
-    def ratio(corpus: str, split: str) -> float:
-        return _bits(plan.ours, ours, corpus, split) / min(_bits(plan.peers, peer, corpus, split) for peer in peers)
+    def best(corpus: str, split: str) -> float:
+        return min(_bits(plan.peers, peer, corpus, split) for peer in peers)
 
-    peers = _tuned(plan)
-    rows = [row(peer.name, lambda *cell, peer=peer: _bits(plan.peers, peer, *cell)) for peer in peers]
-    rows += [row(f"**{_label(ours)}**", lambda *cell: _bits(plan.ours, ours, *cell)), row("over the best peer", ratio)]
+    def stored(corpus: str, split: str) -> float | None:
+        return PAQ8PX[corpus] if split == "test" else None
+
+    peers, own = _tuned(plan), partial(_bits, plan.ours, ours)
+    rows = [row(peer.name, partial(_bits, plan.peers, peer)) for peer in peers]
+    rows += [row(f"**{_label(ours)}**", own), row("over the best of those", lambda *cell: own(*cell) / best(*cell))]
+    if "test" in splits:
+        rows += [row("paq8px -8", stored), row("over paq8px", lambda *c: stored(*c) and own(*c) / stored(*c))]
     return table([" / ".join(splits), *CORPORA], rows)
+
+
+def crf(plan: Plan) -> str:
+    def row(name: str, cell: Callable[[float, float], str]) -> list[str]:
+        def cells(corpus: str, split: str) -> str:
+            return cell(*(_bits(plan.ours, entrant, corpus, split) for entrant in (STANDARD, WITHOUT_CRF)))
+
+        return [name, *(f"{cells(corpus, 'valid')} / {cells(corpus, 'test')}" for corpus in CORPORA)]
+
+    rows = [
+        row("`--without crf`", lambda _, without: f"{without:.3f}"),
+        row("the CRF saves, %", lambda own, without: percent(1 - own / without)),
+    ]
+    return table(["valid / test", *CORPORA], rows)
 
 
 def by_time(plan: Plan) -> str:
@@ -48,7 +69,7 @@ def by_time(plan: Plan) -> str:
         return f"{_bits(plan.ours, entrant, corpus):.3f}" if plan.ours.has(entrant, corpus, "valid") else ""
 
     lstm = plan.peers.tuned(LSTM)
-    rows = [[_label(entrant), *(cell(entrant, corpus) for corpus in CORPORA)] for entrant in (BRIEF, STANDARD, LONG)]
+    rows = [[_label(entrant), *(cell(entrant, corpus) for corpus in CORPORA)] for entrant in (BRIEF, STANDARD)]
     rows.append(["BPE LSTM, 5 min", *(f"{_bits(plan.peers, lstm, corpus):.3f}" for corpus in CORPORA)])
     return table(["valid", *CORPORA], rows)
 
@@ -85,7 +106,7 @@ def chosen_settings(plan: Plan) -> str:
 
 def completions(plan: Plan) -> str:
     runs = [plan.completions(corpus) for corpus in CORPORA]
-    stages = {"no_beam": "known words", "beam": "+ beam", "whole": "+ CRF stage"}
+    stages = {"no_beam": "known words", "beam": "+ beam", "whole": "+ CRF"}
     rows = [
         [label, *(f"{percent(run[stage]['keystroke_savings'])} / {percent(run[stage]['reveal'])}" for run in runs)]
         for stage, label in stages.items()
@@ -113,18 +134,6 @@ def speed(plan: Plan) -> str:
     return table(["en-wiki", "wholeword", "peer"], rows)
 
 
-def scale(plan: Plan) -> str:
-    runs = [Speed(plan).result("scale")[str(copies)] for copies in COPIES]
-    columns = {
-        "distinct tokens": "distinct_tokens",
-        "preparation, s": "preparation_seconds",
-        "peak memory, MB": "peak_mb",
-        "file, MB": "file_mb",
-    }
-    rows = [[f"{run['words'] / 1e6:.0f}M", *(f"{run[key]:,.0f}" for key in columns.values())] for run in runs]
-    return table(["words", *columns], rows)
-
-
 def growth(plan: Plan) -> str:
     def cell(run: Row) -> str:
         return f"{run['core_seconds']:.0f} s, {run['peak_mb']:,.0f} MB"
@@ -148,7 +157,7 @@ def plot(plan: Plan) -> Figure:
             trained = arena.trained(entrant, corpus)
             return trained["seconds"] * trained["cores"], _bits(arena, entrant, corpus)
 
-        ours = [point(plan.ours, run) for run in (BRIEF, STANDARD, LONG) if plan.ours.has(run, corpus, "valid")]
+        ours = [point(plan.ours, run) for run in (BRIEF, STANDARD) if plan.ours.has(run, corpus, "valid")]
         axes.plot(*zip(*ours, strict=True), "*-", color="black", markersize=11, label="wholeword")
         for peer, marker in zip(_tuned(plan), _MARKERS, strict=True):
             axes.plot(*point(plan.peers, peer), marker, label=peer.name)
@@ -161,6 +170,7 @@ def plot(plan: Plan) -> Figure:
 
 TABLES: dict[str, Callable[[Plan], str]] = {
     "peers": lambda plan: against_peers(plan, STANDARD, ("valid", "test")),
+    "crf": crf,
     "time": by_time,
     "scripts": lambda plan: _pair(plan, BRIEF, ZPAQ, tuple(scripts.PACKAGES), "valid"),
     "gpt-2": lambda plan: _pair(plan, STANDARD, GPT2, ENGLISH, "slice"),
@@ -169,7 +179,7 @@ TABLES: dict[str, Callable[[Plan], str]] = {
     "completions": completions,
     "speed": speed,
     "interfaces": lambda plan: interfaces.table_of(Speed(plan).interfaces()),
-    "scale": scale,
+    "scale": scale.table_of,
     "processes": processes,
     "growth": growth,
     **keyboard.TABLES,

@@ -1,38 +1,47 @@
-"""Train briefly on copies of a text, each with its letters permuted: python -m benchmarks.scale TEXT COPIES"""
+"""Ten times the text: en-podcasts and a tenth of it, beside KenLM."""
 
-import json
-import random
-import string
-import sys
-import tempfile
-import time
-from pathlib import Path
+from functools import partial
 
-import wholeword
-from experiments.store import Row
+import torch
 
-_MINUTES_A_COPY = 0.15  # enough to prepare, and to go through both stages
+from benchmarks.arena import LARGE, TENTH, Arena
+from benchmarks.job import Entrant
+from benchmarks.peers import BPE_NGRAMS
+from benchmarks.plan import Plan, side_by_side
+from experiments.pages import table
 
+SHORT, LONG = (Entrant("wholeword", "ours", {"minutes": minutes}) for minutes in (5, 30))
+ON_GPU = Entrant("wholeword on a GPU", "ours", {"minutes": 5, "device": "cuda"}, 8)
+CELLS = [(LONG, LARGE), (SHORT, TENTH), (SHORT, LARGE)]
 
-def measure(text: str, copies: int, folder: Path) -> Row:
-    for copy in range(copies):
-        letters = "".join(random.Random(copy).sample(string.ascii_lowercase, 26))
-        (folder / f"{copy}.txt").write_text(
-            text.translate(str.maketrans(string.ascii_letters, letters + letters.upper())), "utf-8"
-        )
-    began, steps = time.monotonic(), []
-    minutes = 0.3 + _MINUTES_A_COPY * copies
-    model = wholeword.train(folder, minutes=minutes, progress=lambda _: steps.append(time.monotonic()))
-    model.save(folder / "model")
-    return {
-        "words": copies * len(text.split()),
-        "distinct_tokens": model.info()["distinct_tokens"],
-        "preparation_seconds": steps[0] - began,
-        "steps": len(steps),
-        "file_mb": (folder / "model").stat().st_size / 1e6,
-    }
+_KENLMS = [BPE_NGRAMS.but(pieces=pieces, order=6) for pieces in (2000, 8000)]
+_WORDS = {TENTH: "2.1M", LARGE: "19.6M"}
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(measure(Path(sys.argv[1]).read_text("utf-8"), int(sys.argv[2]), Path(scratch))))
+def run(plan: Plan) -> None:
+    for corpus in _WORDS:
+        plan.ours.text(corpus, "train")
+        side_by_side(partial(plan.peers.scored, peer, corpus, "valid") for peer in _KENLMS)
+    side_by_side(partial(plan.ours.scored, *cell, "valid") for cell in CELLS)
+    if torch.cuda.is_available():
+        plan.ours.scored(ON_GPU, LARGE, "valid")
+
+
+def table_of(plan: Plan) -> str:
+    def row(arena: Arena, entrant: Entrant, corpus: str) -> list[str]:
+        trained, scored = arena.trained(entrant, corpus), arena.scored(entrant, corpus, "valid")
+        sizes = (f"{size:,.0f}" for size in (trained["peak_mb"], scored["peak_mb"], trained["file_mb"]))
+        return [
+            entrant.name,
+            _WORDS[corpus],
+            f"{trained['seconds'] / 60:.1f}",
+            f"{scored['bits_per_char']:.3f}",
+            *sizes,
+        ]
+
+    def best_kenlm(corpus: str) -> Entrant:
+        return min(_KENLMS, key=lambda peer: plan.peers.scored(peer, corpus, "valid")["bits_per_char"])
+
+    ours = [*CELLS[1:], CELLS[0], *[(ON_GPU, LARGE)] * plan.ours.has(ON_GPU, LARGE, "valid")]
+    rows = [row(plan.peers, best_kenlm(corpus), corpus) for corpus in _WORDS] + [row(plan.ours, *cell) for cell in ours]
+    return table(["", "words", "minutes", "bits/char", "training, MB", "scoring, MB", "file, MB"], rows)

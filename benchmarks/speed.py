@@ -29,7 +29,7 @@ class Speed:
     plan: Plan
 
     def run(self) -> None:
-        for name in ("keys", "bulk", "shell", "eight_bit", "scale", "torchrun", "growth"):
+        for name in ("keys", "bulk", "shell", "eight_bit", "torchrun", "growth"):
             self.result(name)
         self.interfaces()
 
@@ -77,10 +77,6 @@ class Speed:
         folder.mkdir(exist_ok=True)
         _python(1, "wholeword", "shrink", self._model, "-o", folder / "model")
         return STANDARD.score(self._text("valid"), folder, CORES) | {"file_mb": (folder / "model").stat().st_size / 1e6}
-
-    def _scale(self) -> Row:
-        runs = {copies: _python(CORES, "benchmarks.scale", self._text("train"), str(copies)) for copies in COPIES}
-        return {str(n): json.loads(output) | {"peak_mb": cost["peak_mb"]} for n, (output, cost) in runs.items()}
 
     def _growth(self) -> Row:
         """On one core, over the start of the training text."""

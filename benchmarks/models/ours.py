@@ -9,7 +9,7 @@ from pathlib import Path
 import wholeword
 
 
-def train(text: Path, folder: Path, minutes: float, processes: int = 1, without: str | None = None) -> None:
+def train(text: Path, folder: Path, minutes: float, processes: int = 1, without: str = "", device: str = "cpu") -> None:
     launcher = [sys.executable]
     if processes > 1:
         os.environ["OMP_NUM_THREADS"] = "1"
@@ -21,7 +21,7 @@ def train(text: Path, folder: Path, minutes: float, processes: int = 1, without:
             f"--nproc-per-node={processes}",
         ]
     command = [*launcher, "-m", "wholeword", "train", text, "-o", folder / "model", "--minutes", str(minutes)]
-    subprocess.run(command + ["--without", without] * bool(without), check=True)
+    subprocess.run([*command, "--device", device, *["--without", without] * bool(without)], check=True)
 
 
 def load(folder: Path, **_: object) -> Callable[[str], float]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from wholeword.inference.dynamic_vocabulary import Query
 from wholeword.inference.facts import facts_of
 from wholeword.inference.mixture import Mixture
 from wholeword.inference.state import advance, next_context, read, start_state
-from wholeword.inference.step_crf import StepCrf
 from wholeword.model import Model
 from wholeword.network.scorers import FACT_COLUMNS
 from wholeword.text.case import key_of
@@ -104,7 +104,7 @@ def test_the_facts_match_counting_by_hand():
     facts = np.exp(facts_of(network, crf.reading, crf.ngram_totals, found, crf.rescaled.tokens, crf.rescaled.rows))
     for place in range(1, len(tokens)):
         before, keys = tokens[:place][::-1], [key_of(token) for token in ["\n", *tokens[:place]][::-1]]
-        followers = [b for a, b in zip(TRAINING_TEXT, TRAINING_TEXT[1:], strict=False) if key_of(a) == keys[0]]
+        followers = [b for a, b in pairwise(TRAINING_TEXT) if key_of(a) == keys[0]]
         for word, at in chosen(crf, place).items():
             own = {kind: facts[at, columns] for kind, columns in FACT_COLUMNS.items()}
             frequency = (COUNTS.get(word, 0) + 0.5) / (sum(COUNTS.values()) + 0.5 * (len(COUNTS) + 1))
@@ -147,7 +147,8 @@ def test_training_may_rescale_only_its_first_streams():
 
 
 def test_every_call_gives_the_same_probabilities(model):
-    assert isinstance(crf_along(model.network), StepCrf)
+    bolder = {name: model.network.weights[name] + 1 for name in ("crf.output", "crf.unit_bias")}
+    model = Model(replace(model.network, weights=model.network.weights | bolder), {})
     session, text = model.session(learning=False), "The cat walked near the"
     word, rows = " rain", model.score(text + " rain")
     scored = -rows[-1].bits * np.log(2)

@@ -71,8 +71,11 @@ def test_training_learns_and_ends_with_the_crf(model, unseen_text):
     assert np.abs(model.network.weights["crf.output"]).max() > 0
 
 
-def test_the_crf_at_every_step_saves_bits(model, unseen_text):
-    network, tokens = model.network, tokenize(unseen_text)
+def test_the_crf_at_every_step_saves_bits(text, unseen_text):
+    """The network is kept slow, since it would learn all there is in this text."""
+    corpus, tokens = load_corpus([[text]]), tokenize(unseen_text)
+    settings, recipe = sized_for(len(corpus.ids), Settings())
+    network = Trainer(corpus, settings, replace(recipe, rate=1e-3, soap_rate=2e-3), 0, CPU).run(epochs=1.5)
     without = replace(network, settings=replace(network.settings, without=("crf",)))
     assert sum(token_bits(network, tokens)) < 0.99 * sum(token_bits(without, tokens))
 
