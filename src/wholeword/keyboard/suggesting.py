@@ -14,6 +14,7 @@ from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.network import Network
 from wholeword.text.alphabet import SPACE
 from wholeword.text.case import fold, forms_of, other_forms
+from wholeword.text.hashing import hash_untrained
 from wholeword.text.tokenizer import is_blank, is_word
 
 MAX_SUGGESTIONS = 200
@@ -174,7 +175,7 @@ def is_known(network: Network, context: Context, word: str) -> bool:
     return (
         any(token in network.vocabulary.counts for token in tokens)
         or any(recent.share(token) > 0 for recent in context.named("recent") for token in tokens)
-        or bool((context.spelled.scope.visible_hashes() == network.vocabulary.tokens(tokens).hashes[:, None]).any())
+        or bool((context.spelled.scope.visible_hashes().view(np.int64) == [[hash_untrained(t)] for t in tokens]).any())
     )
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from wholeword.text.alphabet import Alphabet, Ints
 from wholeword.text.case import fold, key_of
 from wholeword.text.conventions import Conventions
-from wholeword.text.hashing import Hashes, hash_text
+from wholeword.text.hashing import Hashes, hash_text, hash_untrained
 from wholeword.text.tokenizer import tokenize
 from wholeword.text.typography import Typography
 from wholeword.text.unigrams import Unigrams
@@ -47,7 +47,7 @@ class Tokens(NamedTuple):
     texts: Sequence[str]
     ids: Ints  # places in the vocabulary's words, or −1
     lexicon_rows: Ints  # the row after the last, for a token outside the lexicon
-    hashes: Hashes  # the same where it has a place, and otherwise a hash with its top bit set
+    hashes: Hashes  # the same where it has a place, and otherwise `hash_untrained`
     keys: Hashes  # whatever their case and space
     classes: Ints  # [tokens, 2]: see `Vocabulary.classes_of`
     affix_rows: Ints  # [tokens, AFFIX_SLOTS]; the row after the last affix fills the empty slots
@@ -201,7 +201,7 @@ class Vocabulary:
         index, own = self._affix_index, self.ids.get(token, -1)
         rows = [row for row in map(index.get, affixes_of(token)) if row is not None]
         rows += [len(index)] * (AFFIX_SLOTS - len(rows))
-        hashes = own if own >= 0 else hash_text(token) | -(2**63), hash_text(key_of(token))
+        hashes = own if own >= 0 else hash_untrained(token), hash_text(key_of(token))
         lexicon_row = self._lexicon_index.get(token, len(self.lexicon))
         numbers = _NUMBERS.pack(own, lexicon_row, *hashes, *self.classes_of(token), *rows)
         if own >= 0 and len(self._kept_numbers) < _MOST_KEPT:
