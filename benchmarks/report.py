@@ -144,8 +144,7 @@ def growth(plan: Plan) -> str:
 
 
 def processes(plan: Plan) -> str:
-    bits = _bits(plan.ours, BRIEF, TORCHRUN_CORPUS), Speed(plan).result("torchrun")["bits_per_char"]
-    rows = [[name, f"{value:.3f}"] for name, value in zip(("one process", "two, under torchrun"), bits, strict=True)]
+    rows = [["two processes", f"{Speed(plan).result('torchrun')['bits_per_char']:.3f}"]]
     return table([f"{TORCHRUN_CORPUS}, 1 min", "bits per character"], rows)
 
 

@@ -31,7 +31,8 @@ def meanings(
     """
     typed, found = prefix.removeprefix(" "), dict[str, float]()
     spaces = {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
-    recent = [(own.words, "".join(sorted(set("".join(own.words))))) for own in context.named("recent")]
+    untrained = (own.words for own in context.lists if own.words is not trained.words)
+    recent = [(words, "".join(sorted(set("".join(words))))) for words in untrained]
     for words, own in [(trained.words, characters), *recent]:
         for space, chance in spaces.items():
             found |= {meant: chance * more for meant, more in near_prefixes(words, own, space, typed).items()}
