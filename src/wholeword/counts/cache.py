@@ -73,7 +73,7 @@ class Cache(NamedTuple):
     def token_with(self, hash_: np.uint64) -> str:
         """One that it holds."""
         segment = self.newer if hash_ in self.newer.hashes else self.older
-        return segment.tokens[(segment.hashes == hash_).argmax()]
+        return segment.tokens[int((segment.hashes == hash_).argmax())]
 
     def tokens(self, first: int, end: int) -> tuple[str, ...]:
         return self.older.tokens[first:end] + self.newer.tokens[self._in_newer(first, end)]

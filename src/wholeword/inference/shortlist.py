@@ -76,7 +76,8 @@ def shortlist(
     rows = lexicon.words.shape[1] + others
     table = lexicon_rows, np.zeros(1 << others.bit_length(), np.int32), np.empty(rows, np.uint64)
     space = np.empty(rows, np.int32), np.empty(cached, np.uint32), np.empty((5, rows), np.float32)
-    size = _choose(np.float32(floor), *map(tuple, (lexicon, attended, repeated, counted)), table + space, found + facts)
+    sources = tuple(lexicon), tuple(attended), tuple(repeated), tuple(counted)
+    size = _choose(np.float32(floor), *sources, table + space, found + facts)
     return Shortlist._make(field[:size] for field in found + facts)
 
 
