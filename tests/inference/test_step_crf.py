@@ -147,9 +147,9 @@ def test_training_may_rescale_only_its_first_streams():
 
 
 def test_every_call_gives_the_same_probabilities(model):
-    bolder = {name: model.network.weights[name] + 1 for name in ("crf.output", "crf.unit_bias")}
+    bolder = {name: model.network.weights[name] + more for name, more in (("crf.output", -0.1), ("crf.unit_bias", 2))}
     model = Model(replace(model.network, weights=model.network.weights | bolder), {})
-    session, text = model.session(learning=False), "The cat walked near the"
+    session, text = model.session(learning=False), "I don't like walking in the"
     word, rows = " rain", model.score(text + " rain")
     scored = -rows[-1].bits * np.log(2)
     assert session.log_prob(text, word) == pytest.approx(scored, abs=1e-3)
@@ -160,4 +160,4 @@ def test_every_call_gives_the_same_probabilities(model):
     few, many = ({s.word: s.probability for s in model.predict(text + " ", k)} for k in (2, 40))
     assert few == pytest.approx({word: many[word] for word in few}, 1e-3)
     without = Model(replace(model.network, settings=replace(model.network.settings, without=("crf",))), {})
-    assert without.score(text + " rain")[-1].bits != pytest.approx(rows[-1].bits, abs=1e-3)
+    assert without.score(text + " rain")[-1].bits != pytest.approx(rows[-1].bits, abs=0.02)
