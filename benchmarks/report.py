@@ -144,7 +144,8 @@ def growth(plan: Plan) -> str:
 
 
 def processes(plan: Plan) -> str:
-    rows = [["two processes", f"{Speed(plan).result('torchrun')['bits_per_char']:.3f}"]]
+    bits = _bits(plan.ours, BRIEF, TORCHRUN_CORPUS), Speed(plan).result("torchrun")["bits_per_char"]
+    rows = [[name, f"{value:.3f}"] for name, value in zip(("one process", "two, under torchrun"), bits, strict=True)]
     return table([f"{TORCHRUN_CORPUS}, 1 min", "bits per character"], rows)
 
 
