@@ -34,7 +34,7 @@ def phrase(tokens, place, length):
     return tuple(fold(token.strip(" ")) for token in ["\n", *tokens[:place]][-length:])
 
 
-@pytest.mark.parametrize("most", [1000, 12])
+@pytest.mark.parametrize("most", [1000, 16])
 def test_followers_match_counting_by_hand(most, monkeypatch):
     monkeypatch.setattr(ngrams_module, "MOST_ENTRIES", [most] * len(PHRASES))
     rng = np.random.default_rng(0)
@@ -67,7 +67,7 @@ def test_followers_match_counting_by_hand(most, monkeypatch):
                 expected[place, row, order, [int(IS_RARE[row]), 2 + IS_RARE[row]]] = count > 0, max(0, count - 1)
         expected, asked = expected.reshape(30, -1, POOLS)[LONGEST:], phrases[LONGEST:]
         scopes, units = Scopes.at(Cache(), *np.zeros((2, len(asked)), int), view), rng.random(POOLS, np.float32)
-        assert expected[..., -4:].any() or (view, most) == (0, 12)
+        assert expected[..., -4:].any()
         spans, totals = ngrams.find(asked, scopes)
         np.testing.assert_array_equal(totals, expected.sum(1))
         np.testing.assert_array_equal(ngrams.view(view).find(asked, Scopes.blank(len(asked)))[1], expected.sum(1))
