@@ -65,11 +65,11 @@ def crf(plan: Plan) -> str:
 
 
 def by_time(plan: Plan) -> str:
-    def cell(entrant: Entrant, corpus: str) -> str:
-        return f"{_bits(plan.ours, entrant, corpus):.3f}" if plan.ours.has(entrant, corpus, "valid") else ""
-
     lstm = plan.peers.tuned(LSTM)
-    rows = [[_label(entrant), *(cell(entrant, corpus) for corpus in CORPORA)] for entrant in (BRIEF, STANDARD)]
+    rows = [
+        [_label(entrant), *(f"{_bits(plan.ours, entrant, corpus):.3f}" for corpus in CORPORA)]
+        for entrant in (BRIEF, STANDARD)
+    ]
     rows.append(["BPE LSTM, 5 min", *(f"{_bits(plan.peers, lstm, corpus):.3f}" for corpus in CORPORA)])
     return table(["valid", *CORPORA], rows)
 

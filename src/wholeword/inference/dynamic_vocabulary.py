@@ -28,6 +28,10 @@ class Context:
     def named(self, name: Name) -> Iterator[WordList]:
         return (words for words in self.lists if words.name == name)
 
+    def own_words(self) -> Iterator[Sequence[str]]:
+        """The sorted words of each list that is not over the training vocabulary."""
+        return (own.words for own in self.lists if own.words is not self.spelled.network.vocabulary.words)
+
     def log_terms(self, prefix: str, words: Sequence[str]) -> np.ndarray:
         """[NAMES, words + 1]: the terms of u(w) for each word, and last of u(p…), the weight of all that begin so."""
         terms: dict[Name, Sequence[float] | np.ndarray] = {}

@@ -6,14 +6,14 @@ from wholeword.counts.cache import DEPTH, Index, latest
 from wholeword.counts.phrases import LONGEST, hash_phrases
 from wholeword.counts.skipgrams import PAIRS, SKIP_TABLES, STEPS_PER_NAT
 from wholeword.inference.reading import Reading
-from wholeword.inference.shortlist import ORDERS, SOURCES, Shortlist
+from wholeword.inference.shortlist import SOURCES, Shortlist
+from wholeword.network.kernels import F
+from wholeword.network.mixer import ORDERS
 from wholeword.network.network import Network
 from wholeword.network.scorers import FACT_COLUMNS, STEP_FACTS
 from wholeword.runtime.kernels import inlined, kernel
 from wholeword.text.alphabet import SYMBOL_BITS, Ints
 from wholeword.text.vocabulary import Tokens
-
-F = np.float32
 
 _SHARES, _NGRAMS, _CACHE, _PAIRS, _ = (columns.start for columns in FACT_COLUMNS.values())
 _SCALES = (F(10), F(200), F(3000))  # tokens, at which an occurrence in the cache counts half

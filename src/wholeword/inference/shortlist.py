@@ -5,14 +5,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wholeword.counts.ngrams import POOLS, count_of, share_of
-from wholeword.counts.phrases import PHRASES
 from wholeword.network.kernels import exp
+from wholeword.network.mixer import ORDERS
 from wholeword.network.ops import Array, Ops
 from wholeword.runtime.kernels import inlined, kernel
 from wholeword.text.alphabet import Ints
 from wholeword.text.hashing import HASH_FACTOR, Hashes
 
-ORDERS = len(PHRASES)
 SOURCES = 3 + ORDERS  # the lexicon, attention, the repeats, and the n-grams of each length
 
 _SLACK = 0.25  # of the floor: what the n-grams that are passed over at first may add to a word

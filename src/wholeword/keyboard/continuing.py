@@ -33,8 +33,7 @@ def next_characters(network: Network, context_of: ContextOf, state: State, token
         state = advance(network, state, [token])
     ways.append((log_weight, context_of(state), "".join(tokens), ""))
     for _, context, _, prefix in ways:
-        untrained = (own.words for own in context.lists if own.words is not network.vocabulary.words)
-        listed |= dict.fromkeys(c for words in untrained for c, _ in branches(words, prefix))
+        listed |= dict.fromkeys(c for words in context.own_words() for c, _ in branches(words, prefix))
 
     examples = dict(zip(kinds := list(map(_kind, listed)), listed, strict=True))
     log_weights = np.full(len(listed) + 1, -np.inf)

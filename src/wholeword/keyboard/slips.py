@@ -31,8 +31,7 @@ def meanings(
     """
     typed, found = prefix.removeprefix(" "), dict[str, float]()
     spaces = {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
-    untrained = (own.words for own in context.lists if own.words is not trained.words)
-    recent = [(words, "".join(sorted(set("".join(words))))) for words in untrained]
+    recent = [(words, "".join(sorted(set("".join(words))))) for words in context.own_words()]
     for words, own in [(trained.words, characters), *recent]:
         for space, chance in spaces.items():
             found |= {meant: chance * more for meant, more in near_prefixes(words, own, space, typed).items()}
