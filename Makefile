@@ -35,6 +35,6 @@ build/peers/installed: pyproject.toml benchmarks/install benchmarks/requirements
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet -e '.[dev,plot,serve]'
+	$(BIN)/pip install --quiet -e '.[dev,language,plot,pretrained,serve]'
 	$(BIN)/pip install --quiet --no-deps pyctcdecode==0.5.0  # it pins NumPy 1, and works with 2
 	touch $@

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import scale
 from benchmarks.arena import LARGE, Arena
 from benchmarks.keyboard import tables as keyboard
+from benchmarks.knowledge import tables as knowledge
 from benchmarks.plan import BRIEF, CORPORA, Plan
 from benchmarks.report import TABLES, against_peers, plot
 from benchmarks.speech import tables as speech
@@ -47,6 +48,7 @@ def main() -> None:
     scale.run(plan)
     Speed(plan).run()
     keyboard.run(plan)
+    knowledge.run(plan)
     speech.run(plan)
     fill_tables(ROOT / "docs" / "benchmarks.md", lambda name: TABLES[name](plan))
     plot(plan).savefig(ROOT / "docs" / "figures" / "bits-by-time.png", dpi=110)

@@ -25,6 +25,7 @@ def wholeword_for(minutes: float) -> Entrant:
 
 BRIEF, STANDARD = map(wholeword_for, (1, 5))
 WITHOUT_CRF = STANDARD.but(without="crf")
+FINNISH = STANDARD.but(language="fi")
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,10 @@ class Plan:
     def model(self, entrant: Entrant, corpus: str) -> Path:
         return self.ours.model_folder(entrant, corpus) / "model"
 
-    def kept(self, key: Row, module: str, arguments: Callable[[], list[str | Path]]) -> Row:
-        """What a module prints when it is run on one core, unless the results hold that already."""
+    def kept(self, key: Row, module: str, arguments: Callable[[], list[str | Path]], cores: int = 1) -> Row:
+        """What a module prints, unless the results hold that already."""
         if not self.ours.store.rows(**key):
-            output, _ = run_measured([sys.executable, "-m", module, *arguments()], 1)
+            output, _ = run_measured([sys.executable, "-m", module, *arguments()], cores)
             self.ours.store.add(key, json.loads(output))
         return self.ours.store.one(**key)
 

@@ -9,6 +9,7 @@ from benchmarks import interfaces, scale, scripts
 from benchmarks.arena import Arena
 from benchmarks.job import Entrant
 from benchmarks.keyboard import tables as keyboard
+from benchmarks.knowledge import tables as knowledge
 from benchmarks.peers import GPT2, LSTM, PAQ8PX, PEERS, PRESAGE, ZPAQ
 from benchmarks.plan import BRIEF, CORPORA, ENGLISH, STANDARD, WITHOUT_CRF, Plan
 from benchmarks.speech import tables as speech
@@ -183,5 +184,6 @@ TABLES: dict[str, Callable[[Plan], str]] = {
     "processes": processes,
     "growth": growth,
     **keyboard.TABLES,
+    **knowledge.TABLES,
     **speech.TABLES,
 }

@@ -9,7 +9,20 @@ import wholeword
 ROOT = Path(wholeword.__file__).parent
 # Each may import those before it.
 LAYERS = [
-    *("errors", "settings", "runtime", "text", "counts", "network", "io", "inference", "keyboard", "scoring", "speech"),
+    *(
+        "errors",
+        "settings",
+        "runtime",
+        "text",
+        "counts",
+        "pretrained",
+        "network",
+        "io",
+        "inference",
+        "keyboard",
+        "scoring",
+        "speech",
+    ),
     *("evaluation", "model", "kenlm", "ctc", "training", "toy", "serving", "__init__", "cli", "__main__"),
 ]
 

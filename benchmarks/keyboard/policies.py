@@ -12,7 +12,7 @@ from experiments.store import Row
 from wholeword.evaluation.evaluate import Place, guesses_at, places_in
 from wholeword.evaluation.measures import SUGGESTIONS, Ask, first_words, keystroke_savings, play
 from wholeword.io.files import read_text
-from wholeword.keyboard.suggesting import BY_PROBABILITY, Policy, Request, is_known, suggest
+from wholeword.keyboard.suggesting import BY_PROBABILITY, Policy, Request, is_written, suggest
 from wholeword.network.network import Network
 from wholeword.text.case import fold, plain_letter
 from wholeword.text.tokenizer import MAX_LETTERS, normalise
@@ -20,7 +20,7 @@ from wholeword.text.tokenizer import MAX_LETTERS, normalise
 POLICIES = {
     "no floor": BY_PROBABILITY,
     "default": Policy(),
-    "floor 0.05": Policy(invented_floor=0.05),
+    "five times the floor": Policy(invented_floor=0.05),
     "known_only": Policy(known_only=True),
     "fuzzy": Policy(fuzzy=True),
 }
@@ -41,7 +41,8 @@ def clean_typing(network: Network, text: str, policy: Policy) -> Row:
                 outcome, context = own[index], block[index].contexts[0]
                 for word in outcome.on_show(words) if outcome.offered is None else ():
                     is_right = fold(word) == fold(outcome.word)
-                    tally["known" if is_known(network, context, word) else "right" if is_right else "wrong"] += 1
+                    is_known = is_written(network, context, word) or word in (network.vocabulary.listed or ())
+                    tally["known" if is_known else "right" if is_right else "wrong"] += 1
             return answers
 
         play(own, guess)

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from statistics import mean
 
+from benchmarks.job import Entrant
 from benchmarks.keyboard.policies import POLICIES
 from benchmarks.peers import PRESAGE, WORD_NGRAMS
-from benchmarks.plan import STANDARD, Plan, side_by_side
+from benchmarks.plan import FINNISH, STANDARD, Plan, side_by_side
 from experiments.pages import percent, table
 from experiments.store import Row
 
@@ -14,6 +15,9 @@ RACED = ("en-chat", "fi-tdt")
 NOVELS = "cs-novels"
 WRITERS = range(3)
 
+_POLICY_RUNS = {corpus: (corpus, STANDARD) for corpus in (*RACED, NOVELS)} | {
+    "fi-tdt, `--language`": ("fi-tdt", FINNISH)
+}
 _TYPISTS = {
     "presage": "Presage, the line",
     "kenlm": "KenLM word 4-gram, the line",
@@ -28,7 +32,8 @@ def run(plan: Plan) -> None:
         plan.peers.model_folder(PRESAGE, corpus)
         plan.peers.model_folder(WORD_NGRAMS, corpus)
     side_by_side(partial(race, plan, corpus) for corpus in RACED)
-    side_by_side(partial(policies, plan, corpus) for corpus in (*RACED, NOVELS))
+    plan.model(FINNISH, "fi-tdt")
+    side_by_side(partial(policies, plan, *run) for run in _POLICY_RUNS.values())
     side_by_side(partial(adaptation, plan, writer) for writer in WRITERS)
 
 
@@ -40,10 +45,10 @@ def race(plan: Plan, corpus: str) -> Row:
     return plan.kept({"typing": "race", "corpus": corpus}, "benchmarks.keyboard.race", arguments)
 
 
-def policies(plan: Plan, corpus: str) -> Row:
-    key = {"typing": "policies", "corpus": corpus}
+def policies(plan: Plan, corpus: str, entrant: Entrant = STANDARD) -> Row:
+    key = {"typing": "policies", "corpus": corpus, "options": entrant.options}
     return plan.kept(
-        key, "benchmarks.keyboard.policies", lambda: [plan.model(STANDARD, corpus), plan.ours.text(corpus, "valid")]
+        key, "benchmarks.keyboard.policies", lambda: [plan.model(entrant, corpus), plan.ours.text(corpus, "valid")]
     )
 
 
@@ -71,8 +76,8 @@ def _invented_table(plan: Plan) -> str:
     def cell(row: Row) -> str:
         return " / ".join(percent(row[key]) for key in ("keystroke_savings", "right", "wrong"))
 
-    runs = [policies(plan, corpus) for corpus in (*RACED, NOVELS)]
-    return table(["", *RACED, NOVELS], [[name, *(cell(run[name]) for run in runs)] for name in POLICIES])
+    runs = [policies(plan, *run) for run in _POLICY_RUNS.values()]
+    return table(["", *_POLICY_RUNS], [[name, *(cell(run[name]) for run in runs)] for name in POLICIES])
 
 
 def _slips_table(plan: Plan) -> str:

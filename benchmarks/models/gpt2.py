@@ -1,4 +1,4 @@
-"""Pretrained GPT-2, 124M parameters: a yardstick for English, which does not see the training text."""
+"""A pretrained model by its own pieces: a yardstick for English, which does not see the training text."""
 
 import math
 from collections.abc import Callable
@@ -17,8 +17,11 @@ def train(text: Path, folder: Path) -> None:
     AutoModelForCausalLM.from_pretrained(_NAME).save_pretrained(folder)
 
 
-def load(folder: Path) -> Callable[[str], float]:
-    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForCausalLM.from_pretrained(folder).eval()
+def load(folder: Path | str) -> Callable[[str], float]:
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(folder),
+        AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).eval(),
+    )
 
     @torch.inference_mode()
     def bits(text: str) -> float:

@@ -9,7 +9,7 @@ from pathlib import Path
 import wholeword
 
 
-def train(text: Path, folder: Path, minutes: float, processes: int = 1, without: str = "", device: str = "cpu") -> None:
+def train(text: Path, folder: Path, minutes: float, processes: int = 1, device: str = "cpu", **options: str) -> None:
     launcher = [sys.executable]
     if processes > 1:
         os.environ["OMP_NUM_THREADS"] = "1"
@@ -21,7 +21,9 @@ def train(text: Path, folder: Path, minutes: float, processes: int = 1, without:
             f"--nproc-per-node={processes}",
         ]
     command = [*launcher, "-m", "wholeword", "train", text, "-o", folder / "model", "--minutes", str(minutes)]
-    subprocess.run([*command, "--device", device, *["--without", without] * bool(without)], check=True)
+    subprocess.run(
+        [*command, "--device", device, *(f"--{name}={value}" for name, value in options.items())], check=True
+    )
 
 
 def load(folder: Path, **_: object) -> Callable[[str], float]:

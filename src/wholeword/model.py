@@ -35,7 +35,7 @@ class Model:
     ) -> None:
         self.network = network
         self.sources = sources  # of the files that it came from; no copy is more readable than they are
-        self._record = record
+        self.record = record
         self._format_version = format_version
 
     def predict(
@@ -47,9 +47,12 @@ class Model:
         blocked: Blocked | Blocklist = (),
         known_only: bool = False,
         fuzzy: bool = False,
+        offensive: bool = False,
     ) -> list[Suggestion]:
         """After a space, the k likeliest next words; inside a word, its k likeliest completions."""
-        with self.session(learning=False, blocked=blocked, known_only=known_only, fuzzy=fuzzy) as session:
+        with self.session(
+            learning=False, blocked=blocked, known_only=known_only, fuzzy=fuzzy, offensive=offensive
+        ) as session:
             return session.predict(text, k, beam)
 
     def session(
@@ -60,9 +63,10 @@ class Model:
         blocked: Blocked | Blocklist = (),
         known_only: bool = False,
         fuzzy: bool = False,
+        offensive: bool = False,
     ) -> Session:
         """A predictor for one text box. It reads only what changed, and keeps what it learns in `profile` if given."""
-        return Session(self.network, profile, learning, as_blocklist(blocked), Policy(known_only, fuzzy))
+        return Session(self.network, profile, learning, as_blocklist(blocked), Policy(known_only, fuzzy, offensive))
 
     def score(self, text: str, by_line: bool = False, *, cache: bool | None = None) -> list[WordScore]:
         """The bits of each word, punctuation mark and line end.
@@ -102,7 +106,7 @@ class Model:
         return generate(self.network, text, words, seed, as_blocklist(blocked).after)
 
     def info(self) -> dict[str, Any]:
-        vocabulary = self.network.vocabulary
+        vocabulary, pretrained = self.network.vocabulary, self.network.pretrained
         return {
             "format_version": self._format_version,
             **asdict(self.network.settings),
@@ -110,12 +114,16 @@ class Model:
             "lexicon_words": len(vocabulary.lexicon),
             "distinct_tokens": len(vocabulary.counts),
             "characters": len(vocabulary.alphabet.characters),
-            **self._record,
+            "language": vocabulary.language or None,
+            "listed_words": len(vocabulary.listed.words) if vocabulary.listed else 0,
+            "pretrained": pretrained and pretrained.name,
+            "pretrained_revision": pretrained and pretrained.revision,
+            **self.record,
         }
 
     def save(self, path: str | os.PathLike[str], *, eight_bit: bool = False) -> None:
         """With `eight_bit` the file is smaller, and its model is slightly different."""
-        model_file.save(Path(path), self.network, self._record, eight_bit, self.sources)
+        model_file.save(Path(path), self.network, self.record, eight_bit, self.sources)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

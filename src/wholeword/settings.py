@@ -10,6 +10,7 @@ Method = Literal["full", "crf", "baseline"]
 Part = Literal["lexicon", "recent", "counts", "crf"]
 Scorer = Literal["hidden", "mean-score", "mean-prob", "mean-logprob"]
 Normaliser = Literal["beam", "tail"]
+Format = Literal["text", "wrapped", "html", "markdown", "jsonl", "subtitles", "whatsapp"]
 
 MAX_BEAM = 256
 MAX_SEED = 2**32 - 1

@@ -17,6 +17,9 @@ block_option = click.option(
     "--block", type=click.Path(path_type=Path), metavar="FILE", help="Words that are never offered, one on each line."
 )
 known_only_option = click.option("--known-only", is_flag=True, help="Offer no invented words.")
+offensive_option = click.option(
+    "--offensive", is_flag=True, help="Offer obscenities that nobody has written here, too."
+)
 fuzzy_option = click.option("--fuzzy", is_flag=True, help="Allow for a slip and for missing accents.")
 
 

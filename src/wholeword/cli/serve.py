@@ -9,7 +9,14 @@ from pathlib import Path
 import click
 
 import wholeword
-from wholeword.cli.common import block_option, encoding_option, fuzzy_option, known_only_option, model_argument
+from wholeword.cli.common import (
+    block_option,
+    encoding_option,
+    fuzzy_option,
+    known_only_option,
+    model_argument,
+    offensive_option,
+)
 from wholeword.errors import WholewordError, check_installed
 
 _MOST_CONNECTIONS = 200  # which bounds the memory that waiting requests hold
@@ -25,6 +32,7 @@ _SECONDS_TO_FINISH = 2  # for requests under way when the server is told to stop
 @block_option
 @known_only_option
 @fuzzy_option
+@offensive_option
 @encoding_option
 def serve(
     model: str,
@@ -35,6 +43,7 @@ def serve(
     block: Path | None,
     known_only: bool,
     fuzzy: bool,
+    offensive: bool,
     encoding: str | None,
 ) -> None:
     """Serve a typing page and an HTTP API on this machine."""
@@ -49,7 +58,15 @@ def serve(
     is_everywhere, is_ipv6 = host in ("0.0.0.0", "::"), ":" in host
     hosts, blocked = [*allow_host, *[host] * (not is_everywhere)], wholeword.Blocklist(block or (), encoding)
     loaded = wholeword.load(model)
-    app = make_app(loaded, hosts=hosts, origins=allow_origin, blocked=blocked, known_only=known_only, fuzzy=fuzzy)
+    app = make_app(
+        loaded,
+        hosts=hosts,
+        origins=allow_origin,
+        blocked=blocked,
+        known_only=known_only,
+        fuzzy=fuzzy,
+        offensive=offensive,
+    )
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
     except OSError as error:

@@ -1,6 +1,7 @@
 """`wholeword train`"""
 
 import glob
+import logging
 import os
 import signal
 import sys
@@ -15,7 +16,7 @@ from wholeword.cli.common import encoding_option, one_of, output_option
 from wholeword.cli.interrupts import Interrupts
 from wholeword.cli.progress_bar import watch_training
 from wholeword.errors import WholewordError, check_can_train
-from wholeword.settings import Method, Normaliser, Part, Scorer, Settings
+from wholeword.settings import Format, Method, Normaliser, Part, Scorer, Settings
 
 if TYPE_CHECKING:
     from wholeword.model import Model
@@ -24,6 +25,15 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("text", nargs=-1)
 @output_option
+@click.option("--language", metavar="CODE", help="Add this language's word list, such as en or fi.")
+@click.option(
+    "--words", metavar="FILE", multiple=True, help="Add your own list of words, perhaps with counts. Repeatable."
+)
+@click.option(
+    "--pretrained", metavar="NAME", help="Add a causal language model: a name on the Hugging Face hub, or a folder."
+)
+@click.option("--format", type=one_of(Format), help="How to read the files. By default found for each.")
+@click.option("--field", metavar="NAME", default="text", help="The field of JSON Lines that holds the text.")
 @click.option("--valid", metavar="FILE", help="Validation text. By default some is held out.")
 @click.option("--minutes", type=float, help="Time limit for the whole command.  [default: 10]")
 @click.option("--epochs", type=int, help="Make exactly this many passes, with no time limit.")
@@ -45,20 +55,25 @@ if TYPE_CHECKING:
 def train(text: tuple[str, ...], output: str, **options: Any) -> int:
     """Train a model on your text.
 
-    TEXT is files and folders. Without it, or with -, the text comes from standard input.
+    TEXT is files and folders. Without it, or with -, the text comes from standard input. With --language,
+    --words or --pretrained there may be no text at all.
     """
     from wholeword.io.model_file import check_writable
 
     check_can_train()
     distributed = "TORCHELASTIC_RUN_ID" in os.environ
     is_first = not distributed or os.environ["RANK"] == "0"
-    if distributed and "-" in (*(text or ["-"]), options["valid"]):
+    needs_text = not (options["language"] or options["words"] or options["pretrained"])
+    if not text and needs_text and sys.stdin.isatty():
+        raise WholewordError("there is no text to train on; name files or folders, pipe text in, or give --language")
+    if not text and (needs_text or (not distributed and "-" not in options["words"] and _is_piped())):
+        text = ("-",)
+    if distributed and "-" in (*text, *options["words"], options["valid"]):
         raise WholewordError("the processes of torchrun cannot share standard input; name files or folders")
-    if not text and sys.stdin.isatty():
-        raise WholewordError("there is no text to train on; name files or folders, or pipe text in")
+    logging.getLogger("wholeword.training").setLevel(logging.INFO if is_first else logging.WARNING)
     if is_first:
         check_writable(Path(output))
-    paths = [path for pattern in text or ["-"] for path in _matches(pattern)]
+    paths = [path for pattern in text for path in _matches(pattern)]
     options |= {"distributed": distributed, "checkpoint": Path(f"{output}.checkpoint")}
     with Interrupts() as interrupts:
         try:
@@ -70,6 +85,10 @@ def train(text: tuple[str, ...], output: str, **options: Any) -> int:
         if is_first:
             _save(model, Path(output), options["checkpoint"])
     return {None: 0, "diverged": 1, "stopped": 128 + (interrupts.received or signal.SIGINT)}[model.info()["unfinished"]]
+
+
+def _is_piped() -> bool:
+    return not sys.stdin.isatty() and bool(sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
 
 
 def _matches(pattern: str) -> list[str]:
@@ -95,8 +114,11 @@ def _save(model: "Model", output: Path, checkpoint: Path) -> None:
             aside.unlink()
     bits = facts["valid_bits_per_char"]
     quality = "" if bits is None else f", validation {bits:.3f} bits/char"
-    print(
-        f"wrote {target}: {facts['epochs']:g} epochs of {facts['training_tokens']:,} tokens{quality}", file=sys.stderr
-    )
+    made = f"{facts['epochs']:g} epochs of {facts['training_tokens']:,} tokens{quality}"
+    parts = [
+        made if facts["training_tokens"] else "no text",
+        facts["listed_words"] and f"{facts['listed_words']:,} listed words",
+    ]
+    print(f"wrote {target}: {', '.join(filter(None, [*parts, facts['pretrained']]))}", file=sys.stderr)
     if facts["unfinished"] == "stopped":
         print("that model is usable but unfinished; to go on, run the same command with --resume", file=sys.stderr)

@@ -15,6 +15,7 @@ from wholeword.cli.common import (
     json_option,
     known_only_option,
     model_argument,
+    offensive_option,
     output_option,
     print_fields,
     print_json,
@@ -33,6 +34,7 @@ beam_option = click.option("--beam", type=int, help="Width of the beam search; 0
 @block_option
 @known_only_option
 @fuzzy_option
+@offensive_option
 @json_option
 @encoding_option
 def predict(
@@ -43,6 +45,7 @@ def predict(
     block: Path | None,
     known_only: bool,
     fuzzy: bool,
+    offensive: bool,
     as_json: bool,
     encoding: str | None,
 ) -> None:
@@ -52,7 +55,7 @@ def predict(
     """
     blocked = wholeword.Blocklist(block, encoding) if block else ()
     suggestions = wholeword.load(model).predict(
-        as_text(text), k, beam, blocked=blocked, known_only=known_only, fuzzy=fuzzy
+        as_text(text), k, beam, blocked=blocked, known_only=known_only, fuzzy=fuzzy, offensive=offensive
     )
     if as_json:
         print_json([asdict(suggestion) for suggestion in suggestions])

@@ -47,9 +47,14 @@ class NGrams:
         kept = self.counts[view] > 0
         return NGrams(self.entries[kept], self.counts[view, kept][None], self.is_rare)
 
+    def renamed(self, rows: Ints, is_rare: NDArray[np.bool_]) -> "NGrams":
+        """For a larger vocabulary, in which its words have these rows."""
+        words = rows[self.entries.astype(np.uint32)].astype(np.uint64)
+        return NGrams(self.entries & ~_WORD_MASK | words, self.counts, is_rare)
+
     def plus(self, weight: int, older: "NGrams", rows: Ints) -> "NGrams":
         """These times a weight, and in every view an older table whose words have now the given rows."""
-        renamed = older.entries & ~_WORD_MASK | rows[older.entries.astype(np.uint32)].astype(np.uint64)
+        renamed = older.renamed(rows, self.is_rare).entries
         entries = np.union1d(self.entries, renamed)
         counts = np.zeros((len(self.counts), len(entries)), np.int32)
         own = entries.searchsorted(self.entries)

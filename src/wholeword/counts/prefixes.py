@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ TABLES = 1 + len(ENDINGS)
 TALLY = np.dtype([("symbol", np.uint32), ("first", np.float32), ("second", np.float32)])  # a folded symbol, twice
 
 _LEXICON_WEIGHT = 0.3  # the speller is mostly asked for words outside the lexicon
+_MOST_SPELLED = 3  # times in the training text, for the same reason
+_LISTED_TOKENS = 1e8  # so that the rarest listed words count about once
 _ENDING_MASKS = np.array([0, *(2 ** (SYMBOL_BITS * length) - 1 for length in ENDINGS)], np.uint64)
 
 
@@ -26,18 +29,20 @@ class PrefixCounts:
     A model in use has one view. Training has one for each part of the corpus, which leaves that part out.
     """
 
-    def __init__(self, alphabet: Alphabet, words: Sequence[str], weights: NDArray[np.floating]) -> None:
+    def __init__(
+        self, alphabet: Alphabet, words: Sequence[str], weights: NDArray[np.floating], tables: int = TABLES
+    ) -> None:
         """`weights` is [views, words]."""
-        self.weights = weights
+        self.weights, self.tables = weights, tables
         by_word, word_bits = np.ascontiguousarray(weights.T, np.float32), len(words).bit_length()
         self.context_mask = ~np.uint64(2 ** (SYMBOL_BITS + word_bits) - 1)
         symbols, starts, _ = alphabet.spell(words)
         steps = np.empty(len(symbols), np.uint64)
         # Room for the most that there can be. What is never written takes no memory.
-        keys, firsts = np.empty(TABLES * len(steps), np.uint64), np.empty(TABLES * len(steps) + 1, np.int32)
+        keys, firsts = np.empty(tables * len(steps), np.uint64), np.empty(tables * len(steps) + 1, np.int32)
         tallies, sums = np.zeros((len(keys), len(weights)), TALLY), np.zeros((len(keys), len(weights), 2), np.float32)
         sizes = 0, 0
-        for table in range(TABLES):
+        for table in range(tables):
             _list_steps(symbols, starts, alphabet.folded, table, self.context_mask, word_bits, steps)
             steps.sort()
             sizes = _add_up(steps, self.context_mask, word_bits, by_word, *sizes, keys, firsts, tallies, sums)
@@ -47,10 +52,34 @@ class PrefixCounts:
         self.directory = directory_of(self.keys)
 
 
-def count_prefixes(vocabulary: Vocabulary, views: Ints) -> PrefixCounts:
-    """From counts of the vocabulary's words, given as [views, words]."""
+class SpellingCounts:
+    """Some prefix counts, whose tables follow each other."""
+
+    def __init__(self, *parts: PrefixCounts) -> None:
+        self.parts, self.tables = parts, sum(part.tables for part in parts)
+        self.tallies = np.concatenate([part.tallies.ravel() for part in parts])
+        self.offsets = [0, *accumulate(part.tallies.size for part in parts)]
+        for part, (first, end) in zip(parts, pairwise(self.offsets), strict=True):
+            part.tallies = self.tallies[first:end].reshape(part.tallies.shape)
+
+
+def count_prefixes(vocabulary: Vocabulary, views: Ints, listed: PrefixCounts | None = None) -> SpellingCounts:
+    """From counts of the vocabulary's words, given as [views, words], and from its word lists if not yet counted."""
     weights = np.sqrt(views) * np.where(vocabulary.is_rare, 1.0, _LEXICON_WEIGHT)
-    return PrefixCounts(vocabulary.alphabet, vocabulary.words, weights)
+    trained, listed = PrefixCounts(vocabulary.alphabet, vocabulary.words, weights), listed or count_listed(vocabulary)
+    return SpellingCounts(trained, listed) if listed else SpellingCounts(trained)
+
+
+def count_listed(vocabulary: Vocabulary) -> PrefixCounts | None:
+    """Whole prefixes only. The lists lack punctuation and numbers, which come from the training text."""
+    if not (listed := vocabulary.listed):
+        return None
+    signs = [token for token in vocabulary.words if not token.strip()[:1].isalpha()]
+    total, rows = vocabulary.counts_by_id.sum(), listed.rows_of(vocabulary.lexicon)
+    frequencies = np.append(listed.values, [vocabulary.counts[sign] / total for sign in signs])
+    common = np.append(rows[rows >= 0], np.arange(len(listed.words), len(frequencies)))
+    frequencies[common] = frequencies[common].clip(max=_MOST_SPELLED / total)
+    return PrefixCounts(vocabulary.alphabet, [*listed.words, *signs], _LISTED_TOKENS * frequencies[None], 1)
 
 
 @inlined

@@ -7,6 +7,7 @@ import regex
 
 from wholeword.inference.crf import weigh
 from wholeword.inference.dynamic_vocabulary import Context, Query
+from wholeword.inference.joining import Joined
 from wholeword.inference.mixture import Mixture
 from wholeword.network.network import Network
 
@@ -17,7 +18,7 @@ _AFTER_STOP = regex.compile(rf"([\p{{Sentence_Terminal}}…])[ {regex.escape(_CL
 _UNSPACED_STOPS = "。！？"
 
 
-def log_spaces(network: Network, mixture: Mixture) -> tuple[np.ndarray, np.ndarray]:
+def log_spaces(network: Network, mixture: Mixture | Joined) -> tuple[np.ndarray, np.ndarray]:
     """[places] twice: that a space comes next, and that any white space does."""
     space = mixture.log_masses(" ")
     breaks = (mixture.log_probs(network.vocabulary.tokens([token] * len(space)))[0] for token in _BREAKS)
@@ -33,6 +34,6 @@ def log_sentence_end(network: Network, context: Context, tokens: Sequence[str]) 
     if stop and stop[1] in _UNSPACED_STOPS:
         return float(np.log(max(1 - sum(map(context.known_share, _CLOSERS + _STOPS)), 1e-9)))
     if stop:
-        return min(0.0, float(np.logaddexp.reduce(context.log_terms(" ", _BREAKS), None)))
+        return min(0.0, float(np.logaddexp.reduce(context.log_terms(" ", _BREAKS, is_exact=True), None)))
     ends = ["\n", *(end for mark in _STOPS for end in (mark, " " + mark) if end in network.vocabulary.counts)]
     return min(0.0, float(np.logaddexp.reduce(weigh(network, Query(context), [], ends).log_probs)))

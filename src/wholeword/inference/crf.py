@@ -54,7 +54,7 @@ def log_normalisers(network: Network, scores: Array, log_base: Array) -> Array:
 
 def weigh(network: Network, query: Query, rescored: Sequence[str], others: Sequence[str]) -> Weighed:
     """The probabilities of a query's C and of some other words, none of them in C."""
-    log_terms = query.context.log_terms(query.prefix, [*rescored, *others])
+    log_terms = query.context.log_terms(query.prefix, [*rescored, *others], query.is_exact)
     log_u = np.logaddexp.reduce(log_terms)
     log_probs, log_prefix, size = log_u[:-1] - log_u[-1], float(log_u[-1]), len(rescored)
     if network.settings.normaliser == "beam":

@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from wholeword.inference.sources.pretrained import PretrainedWords
 from wholeword.inference.sources.source import Name, Source, WordList
 from wholeword.inference.sources.speller import SpelledWords
 from wholeword.network.kernels import IMPOSSIBLE
@@ -14,11 +15,22 @@ from wholeword.settings import Settings
 NAMES: tuple[Name, ...] = get_args(Name)
 
 
+class Exact(NamedTuple):
+    """A pretrained model's words with all their pieces, where its lists know only the first."""
+
+    words: PretrainedWords
+    log_share: float
+
+    def log_weights(self, words: Sequence[str], prefix: str) -> list[float]:
+        return [self.log_share + own for own in (*self.words.log_probs(words), self.words.log_mass(prefix))]
+
+
 @dataclass
 class Context:
     lists: tuple[WordList, ...]
     spelled: SpelledWords
     log_scale: float  # from a logit of the network's to a log weight
+    exact: Exact | None = None
     _known_shares: dict[str, float] = field(default_factory=dict, init=False)
 
     @property
@@ -32,12 +44,14 @@ class Context:
         """The sorted words of each list that is not over the training vocabulary."""
         return (own.words for own in self.lists if own.words is not self.spelled.network.vocabulary.words)
 
-    def log_terms(self, prefix: str, words: Sequence[str]) -> np.ndarray:
+    def log_terms(self, prefix: str, words: Sequence[str], is_exact: bool = False) -> np.ndarray:
         """[NAMES, words + 1]: the terms of u(w) for each word, and last of u(p…), the weight of all that begin so."""
         terms: dict[Name, Sequence[float] | np.ndarray] = {}
         for source in self.sources:
             own = source.log_weights(words, [prefix])
             terms[source.name] = np.logaddexp(terms[source.name], own) if source.name in terms else own
+        if is_exact and self.exact and prefix in ("", " "):
+            terms["pretrained"] = self.exact.log_weights(words, prefix)
         return np.array([terms.get(name, [IMPOSSIBLE] * (len(words) + 1)) for name in NAMES])
 
     def known(self, prefix: str, count: int) -> list[str]:
@@ -57,6 +71,7 @@ class Context:
 class Query(NamedTuple):
     context: Context
     prefix: str = ""  # the start of the token, with its space
+    is_exact: bool = False  # whether a pretrained model may take more steps, which it can before the first letter
 
     @property
     def letters(self) -> str:

@@ -21,7 +21,7 @@ def evidence_for(
     speller, typed, tokens = query.context.spelled, len(query.prefix), network.vocabulary.tokens(words)
     weights = fits = [0.0] * len(words)
     if counts := network.speller.counts:
-        weights = (counts.weights[speller.scope.table[0, 0]].take(tokens.ids) * (tokens.ids >= 0)).tolist()
+        weights = (counts.parts[0].weights[speller.scope.table[0, 0]].take(tokens.ids) * (tokens.ids >= 0)).tolist()
     if network.settings.has("lexicon"):
         # query(h) · embed(w), the lexicon's own score, which any word has through its characters.
         reader, context = network.reader, query.context

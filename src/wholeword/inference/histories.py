@@ -17,6 +17,7 @@ START: History = ("\n",)
 
 _LONGEST = 4096  # tokens; past that a history drops its older half
 _KEPT = 512
+_KEPT_WITH_PRETRAINED = 128  # whose contexts take a megabyte each
 _NEAR = 8  # tokens to go back in search of a kept state
 
 
@@ -73,6 +74,6 @@ class Histories:
         self._kept[history] = entry
         with suppress(KeyError):
             self._kept.move_to_end(history)
-            while len(self._kept) > _KEPT:
+            while len(self._kept) > (_KEPT_WITH_PRETRAINED if self._network.pretrained else _KEPT):
                 self._kept.popitem(last=False)
         return entry

@@ -49,7 +49,7 @@ def draw_token(
     network: Network, query: Query, previous: str, rng: "np.random.Generator", is_blocked: IsBlocked | None = None
 ) -> str:
     """A draw from the model's distribution, repeated until it is a token that can follow `previous`."""
-    context, prefix = query
+    context, prefix, _ = query
     rescored = candidates(network.settings, query)
     probs = np.exp(weigh(network, query, rescored, []).log_probs) if rescored else np.zeros(0)
     tail = max(0.0, 1 - probs.sum()) if network.settings.normaliser == "tail" else 0.0

@@ -10,9 +10,11 @@ from wholeword.counts.cache import Cache, Scopes
 from wholeword.counts.phrases import LONGEST, hash_phrases
 from wholeword.counts.skipgrams import REACH, classes_before
 from wholeword.inference.dynamic_vocabulary import Context
+from wholeword.inference.joining import Joined
 from wholeword.inference.mixture import Mixture
 from wholeword.inference.reading import Reading, Window
-from wholeword.inference.step_crf import distribution
+from wholeword.inference.sources.pretrained import Trail
+from wholeword.inference.step_crf import StepCrf
 from wholeword.network.network import Network
 from wholeword.text.alphabet import Ints
 from wholeword.text.hashing import Hashes
@@ -29,6 +31,7 @@ class State(NamedTuple):
     tail: Hashes = np.zeros(LONGEST, np.uint64)  # the keys of the last tokens
     classes: Ints = np.zeros((REACH, 2), np.int64)  # likewise
     cache: Cache = Cache()
+    trail: Trail | None = None  # at this one place
 
 
 class Chunk(NamedTuple):
@@ -42,13 +45,14 @@ class Chunk(NamedTuple):
     classes: Ints  # the earlier words', then the tokens' own
     keys: np.ndarray  # likewise
     cache: Cache  # likewise
+    trail: Trail | None
 
     def reading(self, network: Network) -> Reading:
         """Of the places before the tokens."""
         return _reading(network, self.states, self.ages, self.phrases, self, len(self.states))
 
-    def mixture(self, network: Network) -> Mixture:
-        return distribution(network, self.reading(network))
+    def mixture(self, network: Network) -> Mixture | Joined:
+        return _distribution(network, self.reading(network), self.trail)
 
 
 def start_state(network: Network) -> State:
@@ -56,7 +60,8 @@ def start_state(network: Network) -> State:
     settings, reader = network.settings, network.reader
     zeros = np.zeros((1, settings.reader_width), np.float32)
     states, cell = reader.run(reader.embed(network.vocabulary.tokens(["\n"]))[:, None], zeros, zeros)
-    return State(states[-1], cell, np.zeros((0, settings.key_width), np.float32))
+    trail = Trail.at_start(network.pretrained) if network.pretrained else None
+    return State(states[-1], cell, np.zeros((0, settings.key_width), np.float32), trail=trail)
 
 
 def read(
@@ -79,7 +84,7 @@ def advance(network: Network, state: State, texts: Iterable[str]) -> State:
 def next_context(network: Network, state: State) -> Context:
     ages = np.array([state.age])
     reading = _reading(network, state.hidden, ages, hash_phrases(state.tail, ages), state, 0)
-    return distribution(network, reading).context(0)
+    return _distribution(network, reading, state.trail).context(0)
 
 
 def contexts_along(network: Network, texts: Iterable[str]) -> Iterator[Context]:
@@ -88,11 +93,17 @@ def contexts_along(network: Network, texts: Iterable[str]) -> Iterator[Context]:
         yield from map(chunk.mixture(network).context, range(len(chunk.states)))
 
 
+def _distribution(network: Network, reading: Reading, trail: Trail | None) -> Mixture | Joined:
+    """Of the next token at some places, with no letter typed."""
+    ours = (StepCrf if network.settings.has_step_crf else Mixture)(network, reading)
+    return Joined(network, ours, trail) if trail else ours
+
+
 def _read_chunk(network: Network, state: State, texts: Sequence[str], restart: State | None) -> Chunk:
     settings, reader, tokens = network.settings, network.reader, network.vocabulary.tokens(texts)
     embedded = reader.embed(tokens)
     before, ages = np.empty((len(texts), settings.reader_width), np.float32), np.empty(len(texts), np.int64)
-    hidden, cell, keys, age, tail, classes, cache = state
+    hidden, cell, keys, age, tail, classes, cache, trail = state
     line_ends = {place + 1 for place, text in enumerate(texts) if text == "\n"} if restart else set()
     for first, end in pairwise(sorted({0, *line_ends, len(texts)})):
         states, cell = reader.run(embedded[first:end, None], hidden, cell)
@@ -109,8 +120,9 @@ def _read_chunk(network: Network, state: State, texts: Sequence[str], restart: S
         cache = cache.then(network.vocabulary, tokens, phrases if settings.has_memory else None)
     kept = cache.merged(min(age, max(settings.memory, settings.window))) if len(cache.newer.tokens) >= CHUNK else cache
     kept_keys = keys[max(0, len(keys) - min(age, settings.window)) :]
-    after = State(hidden, cell, kept_keys, age, tail[-LONGEST:], classes[-REACH:], kept)
-    return Chunk(tokens, after, before, ages, phrases, classes, keys, cache)
+    walked, trail = trail.along(texts, restart and restart.trail) if trail else (None, None)
+    after = State(hidden, cell, kept_keys, age, tail[-LONGEST:], classes[-REACH:], kept, trail)
+    return Chunk(tokens, after, before, ages, phrases, classes, keys, cache, walked)
 
 
 def _reading(

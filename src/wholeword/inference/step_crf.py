@@ -23,8 +23,12 @@ from wholeword.network.scorers import step_corrections
 from wholeword.text.alphabet import Ints
 from wholeword.text.vocabulary import Tokens
 
-# Just above the floor only part of a weight is rescaled, so that no rounding can make a probability jump.
 _FADE = 4
+
+
+def faded(listed: np.ndarray, floor: float) -> np.ndarray:
+    """Just above the floor only part of a weight is rescaled, so that no rounding can make a probability jump."""
+    return np.asarray(np.minimum(listed, _FADE * (listed - floor)))
 
 
 class Rescaled(NamedTuple):
@@ -57,7 +61,7 @@ class StepCrf(Mixture):
         states, embedded = ops.constant(reading.states), ops.constant(network.reader.embed(tokens))
         r = step_corrections(ops, network.weights, facts, states, embedded, found.places, rows)
         listed = found.shares.dot(np.ones(found.shares.shape[1], np.float32))
-        gains = ops.array(np.minimum(listed, _FADE * (listed - floor))) * (ops.exp(r) - 1)
+        gains = ops.array(faded(listed, floor)) * (ops.exp(r) - 1)
         log_normalisers = ops.log(1 + ops.sum_by(gains, found.places, len(reading.states)))
         return Rescaled(found.places, rows, listed, gains, tokens, log_normalisers)
 
@@ -82,8 +86,3 @@ class StepCrf(Mixture):
         base = np.maximum(np.exp(ops.numpy(log_base)[own.places[chosen]]), own.listed[chosen])
         gained = ops.sum_by(ops.take(own.gains, chosen) / ops.array(base), own.places[chosen], len(log_base))
         return log_base + ops.log(1 + gained) - own.log_normalisers
-
-
-def distribution(network: Network, reading: Reading) -> Mixture:
-    """Of the next token at some places, with no letter typed."""
-    return (StepCrf if network.settings.has_step_crf else Mixture)(network, reading)

@@ -54,26 +54,30 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
 
 def read_lines(path: PathLike, encoding: str | None = None, may_be_empty: bool = False) -> Iterator[str]:
     """The lines without their ends, whichever kind those are."""
+    return lines_of(read_chunks(path, encoding, may_be_empty), name_of(path))
+
+
+def lines_of(chunks: Iterable[str], name: str) -> Iterator[str]:
     line_ends, held = io.IncrementalNewlineDecoder(None, translate=True), ""
-    for chunk in read_chunks(path, encoding, may_be_empty):
+    for chunk in chunks:
         *lines, held = (held + line_ends.decode(chunk)).split("\n")
         if len(held) > MAX_LINE:
-            raise WholewordError(f"{name_of(path)} has a line of over {MAX_LINE:,} characters; check the file")
+            raise WholewordError(f"{name} has a line of over {MAX_LINE:,} characters; check the file")
         yield from lines
     if line_ends.decode("", final=True) or held:
         yield held
 
 
-def read_documents(paths: Iterable[PathLike], encoding: str | None = None) -> Iterator[Iterator[str]]:
-    """One document for each file. A folder gives its files in order of name, without the hidden ones."""
+def read_documents(paths: Iterable[PathLike], encoding: str | None = None) -> Iterator[tuple[PathLike, Iterator[str]]]:
+    """Each file and its text. A folder gives its files in order of name, without the hidden ones."""
     for path in paths:
         if path == STANDARD_INPUT or not os.path.isdir(path):
-            yield read_chunks(path, encoding)
+            yield path, read_chunks(path, encoding)
             continue
         found = False
         for file in _files_in(Path(path), set()):
             try:
-                yield read_chunks(file, encoding)
+                yield file, read_chunks(file, encoding)
                 found = True
             except NotTextError as error:
                 _log.warning("skipped: %s", str(error).rpartition(";")[0])

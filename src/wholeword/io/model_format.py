@@ -12,8 +12,10 @@ from wholeword.counts.ngrams import LARGEST_SCALE, MOST_ENTRIES, NGrams
 from wholeword.counts.skipgrams import SKIP_TABLES
 from wholeword.network.network import Network
 from wholeword.network.weights import layout
+from wholeword.pretrained.attached import PLACE_FACTS, WORD_FACTS, Pretrained
 from wholeword.settings import Settings
 from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet
+from wholeword.text.frequencies import Frequencies
 from wholeword.text.tokenizer import MAX_LETTERS
 from wholeword.text.vocabulary import Vocabulary
 
@@ -24,6 +26,9 @@ Tensors = dict[str, np.ndarray]
 _VOCABULARY = "vocabulary"  # JSON, kept as a tensor because a safetensors header has a size limit
 _NGRAMS = "followers"
 _SKIPGRAMS = "skipgrams"
+_LISTED, _CENTIBELS = "listed.words", "listed.centibels"
+_PRETRAINED_TEXTS = "name", "revision", "primer"
+_PRETRAINED_ARRAYS = "wholeness", "share_weights", "word_weights"
 _SCALES = ".scales"  # of an 8-bit matrix's rows
 _SMALLEST_EIGHT_BIT = 4096  # weights; a smaller matrix would save nothing worth its precision
 _PLANES = 10  # bytes of a follower: its word, its phrase and its count
@@ -37,6 +42,8 @@ def encode(network: Network, eight_bit: bool = False) -> tuple[dict[str, Any], T
         "lexicon": vocabulary.lexicon,
         "affixes": vocabulary.affixes,
         "characters": vocabulary.alphabet.characters,
+        "language": vocabulary.language,
+        "listed_weight": vocabulary.listed_weight,
     }
     text = json.dumps(words, ensure_ascii=False, separators=(",", ":"))
     tensors: Tensors = {}
@@ -51,7 +58,14 @@ def encode(network: Network, eight_bit: bool = False) -> tuple[dict[str, Any], T
         tensors[_NGRAMS] = _encode_ngrams(network.ngrams)
     if network.skipgrams is not None:
         tensors[_SKIPGRAMS] = _squeezed(network.skipgrams.tobytes(), zlib.Z_RLE)
-    return asdict(network.settings), tensors
+    if listed := vocabulary.listed:
+        tensors[_LISTED] = _squeezed("".join(listed.words).encode("utf-8", "surrogatepass"))
+        tensors[_CENTIBELS] = _squeezed(listed.centibels.astype("<u2").tobytes())
+    options = asdict(network.settings)
+    if pretrained := network.pretrained:
+        options["pretrained"] = {name: getattr(pretrained, name) for name in _PRETRAINED_TEXTS}
+        tensors |= {f"pretrained.{name}": getattr(pretrained, name) for name in _PRETRAINED_ARRAYS}
+    return options, tensors
 
 
 def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
@@ -60,10 +74,11 @@ def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
         options = options | {"memory": 0, "followers": False}
     if version <= 2:
         options = options | {"crf_floor": 0}
+    pretrained = _decode_pretrained(options.pop("pretrained"), tensors) if "pretrained" in options else None
     settings = replace(Settings(**options), without=tuple(options["without"]))
     with ThreadPoolExecutor(1) as pool:  # zlib lets the rest go on meanwhile
         unpacking = pool.submit(_decode_ngrams, tensors.pop(_NGRAMS)) if settings.has_ngrams else None
-        vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version)
+        vocabulary = _decode_vocabulary(tensors.pop(_VOCABULARY), version, _decode_listed(tensors))
         skipgrams = _decode_skipgrams(tensors.pop(_SKIPGRAMS), vocabulary) if settings.has_skipgrams else None
         weights = _decode_weights(tensors)
         shapes = {name: start.shape for name, start in layout(settings, vocabulary).items()}
@@ -72,7 +87,27 @@ def decode(version: int, options: dict[str, Any], tensors: Tensors) -> Network:
         ngrams = NGrams(*unpacking.result(), vocabulary.is_rare) if unpacking else None
     if ngrams and ngrams.entries.astype(np.uint32).max() >= len(vocabulary.counts):
         raise ValueError("the n-grams do not fit the vocabulary")
-    return Network(settings, vocabulary, weights, ngrams, skipgrams)
+    return Network(settings, vocabulary, weights, ngrams, skipgrams, pretrained=pretrained)
+
+
+def _decode_pretrained(texts: dict[str, str], tensors: Tensors) -> Pretrained:
+    arrays = {name: tensors.pop(f"pretrained.{name}") for name in _PRETRAINED_ARRAYS}
+    shapes = [array.shape for array in arrays.values() if np.isfinite(array).all()]
+    if shapes[1:] != [(PLACE_FACTS,), (WORD_FACTS,)] or len(shapes[0]) != 1:
+        raise ValueError("the pretrained model's weights do not fit")
+    name, revision, primer = (str(texts[name]) for name in _PRETRAINED_TEXTS)
+    return Pretrained(name, revision, primer, *arrays.values())
+
+
+def _decode_listed(tensors: Tensors) -> Frequencies | None:
+    if (packed := tensors.pop(_LISTED, None)) is None:
+        return None
+    text = _expanded(packed, _MOST_VOCABULARY_EXPANSION * len(packed)).decode("utf-8", "surrogatepass")
+    words = text.replace(" ", "\n ").split("\n")[1:]
+    centibels = np.frombuffer(_expanded(tensors.pop(_CENTIBELS), 2 * len(words)), "<u2")
+    if len(centibels) != len(words) or max(map(len, words)) > 2 * MAX_LETTERS:
+        raise ValueError("the word lists do not fit their frequencies")
+    return Frequencies(words, centibels)
 
 
 def _decode_skipgrams(packed: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
@@ -90,7 +125,7 @@ def _decode_weights(tensors: Tensors) -> Tensors:
     return weights
 
 
-def _decode_vocabulary(packed: np.ndarray, version: int) -> Vocabulary:
+def _decode_vocabulary(packed: np.ndarray, version: int, listed: Frequencies | None) -> Vocabulary:
     text = packed.tobytes() if version == 1 else _expanded(packed, _MOST_VOCABULARY_EXPANSION * len(packed))
     words = json.loads(text.decode("utf-8", "surrogatepass"))
     if max(map(len, words["counts"])) > 2 * MAX_LETTERS or SPACE + len(words["characters"]) > 2**SYMBOL_BITS:
@@ -98,7 +133,8 @@ def _decode_vocabulary(packed: np.ndarray, version: int) -> Vocabulary:
     # Kernels check no bounds, so whatever they index by is checked here.
     if words["lexicon"] != sorted(words["counts"].keys() & words["lexicon"]) or not words["characters"].startswith(" "):
         raise ValueError("the lexicon or the alphabet does not fit the words")
-    return Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]))
+    lists = listed, float(words.get("listed_weight", 0)), str(words.get("language", ""))
+    return Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]), *lists)
 
 
 def _narrowed(weight: np.ndarray) -> np.ndarray:

@@ -58,7 +58,8 @@ def log_prob(network: Network, context_of: ContextOf, state: State, prefix: str,
     if tokens and tokens[0] == prefix:
         state, tokens, prefix = advance(network, state, tokens[:1]), tokens[1:], ""
     for token in tokens:
-        total += true_log_prob(network, Query(context_of(state), prefix if token.startswith(prefix) else ""), token)
+        query = Query(context_of(state), prefix if token.startswith(prefix) else "", is_exact=True)
+        total += true_log_prob(network, query, token)
         state, prefix = advance(network, state, [token]), ""
     return min(total, 0.0)
 

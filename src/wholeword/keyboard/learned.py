@@ -86,7 +86,9 @@ class LearnedWords:
         shares = np.concatenate([spaced * weights, (1 - spaced) * weights])
         lists = *context.lists, WordList("recent", tokens, np.arange(len(tokens)), shares)
         kept = math.log1p(-share)
-        return Context(lists, replace(speller, log_share=speller.log_share + kept), context.log_scale + kept)
+        return Context(
+            lists, replace(speller, log_share=speller.log_share + kept), context.log_scale + kept, context.exact
+        )
 
     def _change(self, changes: list[Entry]) -> None:
         _add_to(self._unsaved, changes)

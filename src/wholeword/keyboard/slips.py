@@ -9,6 +9,7 @@ from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.sources.source import WordList
 from wholeword.text.case import fold, plain_letter
 from wholeword.text.sorted_words import branches, span_of
+from wholeword.text.vocabulary import Vocabulary
 
 # The chance of each slip, at one place and with one letter.
 _SWAPPED = 0.005
@@ -20,26 +21,27 @@ OTHER_FORM = 0.02  # another case or spacing
 
 _FEWEST_LETTERS = 2  # for a slip; one more for a slip in the first letter
 _MOST_MEANINGS = 6
+_FEW_WORDS = 2000  # whose own characters are worth listing
 
 
-def meanings(
-    context: Context, trained: WordList, characters: str, prefix: str, exact: Collection[str]
-) -> dict[str, float]:
-    """The likeliest prefixes that lie outside the `exact` ones, each with the chance that it was typed as `prefix`.
-
-    `trained` holds every training word, and `characters` their characters.
-    """
+def meanings(context: Context, vocabulary: Vocabulary, prefix: str, exact: Collection[str]) -> dict[str, float]:
+    """The likeliest prefixes that lie outside the `exact` ones, each with the chance that it was typed as `prefix`."""
     typed, found = prefix.removeprefix(" "), dict[str, float]()
     spaces = {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
-    recent = [(words, "".join(sorted(set("".join(words))))) for words in context.own_words()]
-    for words, own in [(trained.words, characters), *recent]:
+    spelled = [
+        WordList.of_training(vocabulary),
+        *([WordList.of_listed(vocabulary.listed)] if vocabulary.listed else []),
+    ]
+    characters = vocabulary.characters + vocabulary.alphabet.characters
+    for words in [*(own.words for own in spelled), *context.own_words()]:
+        own = "".join(sorted(set(characters if len(words) > _FEW_WORDS else "".join(words))))
         for space, chance in spaces.items():
             found |= {meant: chance * more for meant, more in near_prefixes(words, own, space, typed).items()}
 
-    escape = math.exp(context.spelled.log_share)
+    escape = math.exp(context.spelled.log_share) / len(spelled)
 
     def worth(meant: str) -> float:
-        return found[meant] * (context.known_total(meant) + escape * trained.total(meant))
+        return found[meant] * (context.known_total(meant) + escape * sum(own.total(meant) for own in spelled))
 
     others = (meant for meant in found if not meant.startswith(tuple(exact)))
     return {meant: found[meant] for meant in sorted(others, key=worth, reverse=True)[:_MOST_MEANINGS]}

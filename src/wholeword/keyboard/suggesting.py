@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,14 @@ from wholeword.keyboard.slips import OTHER_FORM, meanings
 from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.network import Network
 from wholeword.text.alphabet import SPACE
-from wholeword.text.case import fold, forms_of, other_forms
+from wholeword.text.case import fold, forms_of, key_of, other_forms
 from wholeword.text.hashing import hash_untrained
+from wholeword.text.offensive import offensive_in
 from wholeword.text.tokenizer import is_blank, is_word
 
 MAX_SUGGESTIONS = 200
-INVENTED_FLOOR = 0.01  # an invented word less likely than this gives way to any known one
+INVENTED_FLOOR = 0.01  # an invented word less likely than this is not offered
+LISTED_FACTOR = 8  # on the floor, where a language's list makes an unknown word that much more suspect
 
 _WIDEST_SEARCH = 1024
 
@@ -29,7 +32,7 @@ _Form = tuple[float, str, list[float]]  # a log probability, the word, and the l
 class Suggestion:
     word: str
     probability: float  # given what was typed, summed over the word's case forms
-    source: str  # "lexicon", "recent" or "spelled"
+    source: str  # "lexicon", "recent", "listed", "pretrained" or "spelled"
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,12 @@ class Policy:
 
     known_only: bool = False
     fuzzy: bool = False
+    offensive: bool = False
     invented_floor: float = INVENTED_FLOOR
     is_blocked: Callable[[str], bool] | None = None
 
 
-BY_PROBABILITY = Policy(invented_floor=0)  # for measuring the model itself
+BY_PROBABILITY = Policy(offensive=True, invented_floor=0)  # for measuring the model itself
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,11 @@ class _Reading:
     rescored: list[str] = field(default_factory=list)
 
 
+class _Answer(NamedTuple):
+    suggestions: list[Suggestion]
+    places: int  # with those that are left empty for want of a likely word, which no wider search would bring
+
+
 def suggest(network: Network, request: Request, beam: int) -> list[Suggestion]:
     """`beam` fixes the distribution. Where it yields too few words, wider searches find more in the tail."""
     settings = network.settings
@@ -85,13 +94,13 @@ def suggest(network: Network, request: Request, beam: int) -> list[Suggestion]:
         typed.beam = beam_words(typed.query, beam)
         typed.rescored = candidates(settings, typed.query, typed.beam)
     reach = 1
-    while len(answer := _rank(network, readings, reach)) < request.k:
+    while (answer := _rank(network, readings, reach)).places < request.k:
         reach *= 4
         if 0 < reach * beam <= _WIDEST_SEARCH and not request.policy.known_only:
             typed.beam = typed.beam + _more_words(network, request, beam * reach)
         elif not any(reading.has_more_known for reading in readings):
             break
-    return answer
+    return answer.suggestions
 
 
 def _more_words(network: Network, request: Request, width: int) -> list[str]:
@@ -117,8 +126,7 @@ def _readings(network: Network, request: Request, beam: int) -> list[_Reading]:
     prefers_known = policy.invented_floor > 0 and beam > 0 and network.settings.has("counts")
     readings[0].asks_vocabulary = policy.known_only or (prefers_known and bool(readings[0].query.letters))
     if policy.fuzzy and request.word and request.word == request.prefix.removeprefix(" "):
-        exact, vocabulary = [reading.query.prefix for reading in readings], network.vocabulary
-        meant = meanings(context, WordList.of_training(vocabulary), vocabulary.characters, request.prefix, exact)
+        meant = meanings(context, network.vocabulary, request.prefix, [reading.query.prefix for reading in readings])
         readings += [_Reading(request, Query(context, prefix), chance, True, True) for prefix, chance in meant.items()]
     return readings
 
@@ -130,14 +138,23 @@ def _others(network: Network, reading: _Reading, reach: int) -> list[str]:
     is_in_c = reading.rescored and count <= network.settings.shortlist
     known = reading.rescored if is_in_c else context.known(prefix, count)
     trained = WordList.of_training(network.vocabulary).best(prefix, count) if reading.asks_vocabulary else []
-    reading.has_more_known = count <= max(len(known), len(trained))
-    tokens = list(filter(request.accepts, dict.fromkeys(reading.beam + known + trained)))
+    listed = _listed_words(network, prefix, count) if reading.asks_vocabulary else []
+    reading.has_more_known = count <= max(len(known), len(trained), len(listed))
+    tokens = list(filter(request.accepts, dict.fromkeys(reading.beam + known + trained + listed)))
     forms = [form for token in tokens for form in other_forms(token, prefix) if context.known_share(form) > 0]
     rescored = set(reading.rescored)
     return [token for token in dict.fromkeys(tokens + forms) if token not in rescored]
 
 
-def _rank(network: Network, readings: list[_Reading], reach: int) -> list[Suggestion]:
+def _listed_words(network: Network, prefix: str, count: int) -> list[str]:
+    """The commonest in the word lists, beginning as the prefix does."""
+    if not (listed := network.vocabulary.listed):
+        return []
+    key = " " + key_of(prefix)
+    return [prefix + word[len(key) :] for word in WordList.of_listed(listed).best(key, count)]
+
+
+def _rank(network: Network, readings: list[_Reading], reach: int) -> _Answer:
     request, others = readings[0].request, [_others(network, reading, reach) for reading in readings]
     weighed = [weigh(network, r.query, r.rescored, own) for r, own in zip(readings, others, strict=True)]
     log_odds = [own.log_prefix + math.log(r.weight) for r, own in zip(readings, weighed, strict=True)]
@@ -152,24 +169,28 @@ def _rank(network: Network, readings: list[_Reading], reach: int) -> list[Sugges
     return _chosen(network, request, sorted(merged.values(), key=_probability, reverse=True))
 
 
-def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> list[Suggestion]:
-    """The first k that the policy allows. Unlikely invented words only fill the places that are left."""
-    policy, chosen, spare = request.policy, [], []
-    floor = math.inf if policy.known_only else policy.invented_floor * network.settings.has("counts")
-    for place, forms in enumerate(ranked):
-        word = forms[0][1]
+def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> _Answer:
+    """The first k that the policy allows. An unlikely invented word is offered only if there is no other at all."""
+    policy, context, vocabulary, chosen, spare = request.policy, request.context, network.vocabulary, [], []
+    floor = policy.invented_floor * network.settings.has("counts") * (LISTED_FACTOR if vocabulary.listed else 1)
+    for forms in ranked:
         if policy.is_blocked and any(policy.is_blocked(form) for _, form, _ in forms):
             continue
-        if _probability(forms) >= floor or is_known(network, request.context, word):
-            chosen.append(place)
-            if len(chosen) == request.k:
-                break
-        elif not policy.known_only:
-            spare.append(place)
-    return [_merge(ranked[place]) for place in sorted((chosen + spare)[: request.k])]
+        found = _merge(forms)
+        is_listed = vocabulary.listed is not None and found.word in vocabulary.listed
+        if " " + found.word not in vocabulary.counts:
+            is_offensive = not policy.offensive and offensive_in(vocabulary.likely_language)(found.word)
+            is_likely = not policy.known_only and (found.probability >= floor or found.source == "pretrained")
+            if (is_offensive or not (is_listed or is_likely)) and not is_written(network, context, found.word):
+                spare += [found] * (not is_offensive and not policy.known_only)
+                continue
+        chosen.append(replace(found, source="listed") if is_listed and found.source == "spelled" else found)
+        if len(chosen) == request.k:
+            break
+    return _Answer(chosen or spare[:1], len(chosen) + len(spare))
 
 
-def is_known(network: Network, context: Context, word: str) -> bool:
+def is_written(network: Network, context: Context, word: str) -> bool:
     """Whether the training text, the text so far or the learned words have it, in one of its usual forms."""
     tokens = [space + form for form in forms_of(word) for space in (" ", "")]
     return (

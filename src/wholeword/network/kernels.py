@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from wholeword.counts.prefixes import TABLES
 from wholeword.runtime.kernels import aligned, inlined, kernel
 
 IMPOSSIBLE = -1e30  # stands for log 0 and, unlike -inf, leaves gradients finite
@@ -174,6 +173,7 @@ def symbol_logits(
     spans: np.ndarray,
     counted: np.ndarray,
     cached: np.ndarray,
+    counted_tables: int,
     folded: np.ndarray,
     capitals: np.ndarray,
     capital_column: int,
@@ -186,7 +186,7 @@ def symbol_logits(
         own, bias = outputs[row], biases[nodes[row].rule]
         for table in range(spans.shape[1]):
             first, second = gates[row, 2 * table], gates[row, 2 * table + 1]
-            entries = counted if table < TABLES and len(counted) else cached
+            entries = counted if table < counted_tables else cached
             for entry in entries[spans[row, table, 0] : spans[row, table, 1]]:
                 own[entry.symbol] += first * entry.first + second * entry.second
         capital = own[capital_column]

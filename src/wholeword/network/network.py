@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from wholeword.counts.ngrams import NGrams
-from wholeword.counts.prefixes import PrefixCounts, count_prefixes
+from wholeword.counts.prefixes import SpellingCounts, count_prefixes
 from wholeword.counts.skipgrams import SkipGrams
 from wholeword.network.ops import NUMPY, Ops, Weights
 from wholeword.network.reader import Reader
 from wholeword.network.speller import Speller
+from wholeword.pretrained.attached import Pretrained
+from wholeword.pretrained.first_pieces import FirstPieces
 from wholeword.settings import Settings
 from wholeword.text.vocabulary import Vocabulary
 
@@ -26,9 +28,10 @@ class Network:
     skipgrams: SkipGrams | None = None
     ops: Ops = NUMPY
     # By default these two are made from the vocabulary's counts when first needed.
-    prefix_counts: PrefixCounts | None = None
+    prefix_counts: SpellingCounts | None = None
     word_frequencies: np.ndarray | None = None
     uses_cache: bool = True  # if not, no word of the text so far is within reach, as at its start
+    pretrained: Pretrained | None = None
 
     @cached_property
     def without_cache(self) -> "Network":
@@ -37,7 +40,12 @@ class Network:
     @cached_property
     def frequencies(self) -> np.ndarray:
         given = self.word_frequencies
-        return frequencies_of(self.vocabulary.counts_by_id[None]) if given is None else given
+        return frequencies_of(self.vocabulary, self.vocabulary.counts_by_id[None]) if given is None else given
+
+    @cached_property
+    def first_pieces(self) -> FirstPieces:
+        assert self.pretrained
+        return FirstPieces(self.pretrained.loaded.pieces, self.pretrained.wholeness, self.vocabulary)
 
     @cached_property
     def reader(self) -> Reader:
@@ -51,9 +59,9 @@ class Network:
         return Speller(self.ops, self.weights, self.vocabulary.alphabet, counts, self.settings.has_memory)
 
 
-def frequencies_of(counts: np.ndarray) -> np.ndarray:
+def frequencies_of(vocabulary: Vocabulary, counts: np.ndarray) -> np.ndarray:
     """From [views, words] counts to [views, words + 1] shares of the text. The last is for any other word."""
     shares = np.full((len(counts), counts.shape[1] + 1), 0.5, np.float32)
-    shares[:, :-1] += counts
+    shares[:, :-1] += counts + vocabulary.prior_counts
     shares /= shares.sum(1, keepdims=True)
     return shares

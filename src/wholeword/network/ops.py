@@ -149,7 +149,7 @@ class Ops:
         """
         logits = np.empty((len(nodes), alphabet.size), np.float32)
         forms = alphabet.folded, alphabet.capitals, alphabet.folded_size
-        kernels.symbol_logits(outputs, gates, *tallies[:3], *forms, biases, nodes, logits)
+        kernels.symbol_logits(outputs, gates, *tallies[:4], *forms, biases, nodes, logits)
         return logits
 
 

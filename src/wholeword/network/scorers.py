@@ -19,7 +19,7 @@ Gain = Literal["logit", "prob", "log_prob"]
 
 _QUERY_SCALE = 0.1
 _FACT_SCALE = 0.4
-_MOST_CORRECTION = 6
+MOST_CORRECTION = 6
 EVIDENCE = 9  # facts about a word that the full model's score sees beside the speller's state, after a letter
 
 # Those that it sees at every step. See `inference.facts`.
@@ -82,4 +82,4 @@ def step_corrections(
     by_place = 2 * _QUERY_SCALE * ops.matmul(states, weights["crf.state"]) + weights["crf.unit_bias"]
     queries = 0.2 * _QUERY_SCALE * ops.matmul(states, weights["crf.output_query"]) + 0.3 * weights["crf.output"]
     r = ops.unit_scores(by_fact, by_word, by_place, queries, rows, places)
-    return r.clip(-_MOST_CORRECTION, _MOST_CORRECTION)
+    return r.clip(-MOST_CORRECTION, MOST_CORRECTION)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wholeword.counts.cache import Scopes
-from wholeword.counts.prefixes import PrefixCounts
+from wholeword.counts.prefixes import SpellingCounts
 from wholeword.counts.tallies import tally
 from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.network.ops import Array, Ops, Weights
@@ -58,7 +58,7 @@ class Spelled(NamedTuple):
 
 class Speller:
     def __init__(
-        self, ops: Ops, weights: Weights, alphabet: Alphabet, counts: PrefixCounts | None, uses_cache: bool = False
+        self, ops: Ops, weights: Weights, alphabet: Alphabet, counts: SpellingCounts | None, uses_cache: bool = False
     ) -> None:
         self.ops = ops
         self.weights = weights

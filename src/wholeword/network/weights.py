@@ -82,6 +82,8 @@ def layout(settings: Settings, vocabulary: Vocabulary) -> dict[str, Start]:
             "recent.near": Start((_NEAR_DISTANCES,)),
         }
     trust = np.repeat([0.7] + [0.3] * (TABLES - 1), 2).tolist() if settings.has("counts") else []  # most in the prefix
+    if vocabulary.listed:
+        trust = [0.4 * own for own in trust] + [0.8, 1.2]
     trust += [0.3] * CACHE_CHANNELS if settings.has_memory else []
     if trust:
         starts |= {

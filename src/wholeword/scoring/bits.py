@@ -41,7 +41,8 @@ def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, c
     jobs = _chunk_jobs(network, iter(tokens), by_line, chunk)
     for first in jobs:
         yield from first()  # alone, so that a short text starts no threads
-        if second := next(jobs, None):
+        # A pretrained model has threads of its own, and must read in order.
+        if second := not network.pretrained and next(jobs, None):
             for bits in run_all(chain([second], islice(jobs, _CHUNKS_AT_ONCE))):
                 yield from bits
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, fields
 
 from wholeword.errors import WholewordError
+from wholeword.io.prose import text_of_record
 from wholeword.network.network import Network
 from wholeword.scoring.bits import score_stream
 from wholeword.text.tokenizer import normalise
@@ -30,12 +31,7 @@ def with_scores(network: Network, lines: Iterable[str], field: str, name: str) -
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        try:
-            record = json.loads(line, parse_int=float)
-        except (ValueError, RecursionError) as error:
-            raise WholewordError(f"{name}, line {number} is not JSON; give one record on each line") from error
-        if not isinstance(record, dict) or not isinstance(text := record.get(field, 0), str | None):
-            raise WholewordError(f"{name}, line {number} has no text called {field!r}; name its field with --documents")
+        record, text = text_of_record(line, field, f"{name}, line {number}", "--documents")
         added = dict.fromkeys(column.name for column in fields(DocumentScore))
         try:
             added |= asdict(score_document(network, text)) if text else {}

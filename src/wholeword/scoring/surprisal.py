@@ -68,16 +68,21 @@ def score_words(network: Network, words: Iterable[str], with_entropy: bool = Fal
 def _entropy(network: Network, context: Context, prefix: str) -> float:
     """The words that the speller alone can give count as if they were spread like the training text's rare ones."""
     spans = [(words, slice(*words.span(prefix))) for words in context.lists]
-    vocabulary, numbers, ids = network.vocabulary, dict[str, int](), list[Any]([[]])
+    longest = network.first_pieces if network.pretrained else network.vocabulary
+    numbers, ids = dict[str, int](), list[Any]([[]])
     for words, span in spans:
-        if words.words is vocabulary.words:
+        if words.words is longest.words:
             ids.append(words.ids[span])
         else:
             texts = [words.words[at] for at in words.ids[span].tolist()]
-            ids.append([vocabulary.ids.get(text, numbers.setdefault(text, -1 - len(numbers))) for text in texts])
+            ids.append([longest.ids.get(text, numbers.setdefault(text, -1 - len(numbers))) for text in texts])
     shares = np.concatenate([[], *(words.shares[span] for words, span in spans)])
     known = np.bincount(np.unique(np.concatenate(ids), return_inverse=True)[1], shares)
-    probs = np.append(known, math.exp(context.spelled.log_weights((), [prefix])[0]))
+    tail = math.exp(context.spelled.log_weights((), [prefix])[0])
+    if context.exact:  # and what the first pieces leave to unknown words
+        listed = sum(words.total(prefix) for words in context.named("pretrained"))
+        tail += max(0.0, math.exp(context.exact.log_weights((), prefix)[0]) - listed)
+    probs = np.append(known, tail)
     probs /= probs.sum()
     return float(probs[-1] * network.vocabulary.rare_entropy - probs[probs > 0] @ np.log2(probs[probs > 0]))
 

@@ -46,6 +46,7 @@ def make_app(
     blocked: Blocked | Blocklist = (),
     known_only: bool = False,
     fuzzy: bool = False,
+    offensive: bool = False,
 ) -> FastAPI:
     app: FastAPI = FastAPIOffline(title="wholeword", version=version("wholeword"), redoc_url=None)
     blocklist, origins = as_blocklist(blocked), [origin.lower().rstrip("/") for origin in origins]
@@ -53,7 +54,9 @@ def make_app(
     typists, scorer = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
 
     def suggest(typing: Typing) -> tuple[list[Suggestion], str]:
-        with model.session(learning=False, blocked=blocklist, known_only=known_only, fuzzy=fuzzy) as session:
+        with model.session(
+            learning=False, blocked=blocklist, known_only=known_only, fuzzy=fuzzy, offensive=offensive
+        ) as session:
             return session.predict(typing.text, typing.k), session.word_so_far(typing.text)
 
     @app.post("/predict")

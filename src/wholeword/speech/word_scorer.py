@@ -86,8 +86,8 @@ class WordScorer:
 
     def _token_step(self, history: History, token: str) -> Step:
         forms = self._forms(token)
-        query = Query(self._histories.context(history), " " * (self._space_is_given and token.startswith(" ")))
-        log_probs = weigh(self._network, query, [], forms).log_probs
+        context, given = self._histories.context(history), " " * (self._space_is_given and token.startswith(" "))
+        log_probs = weigh(self._network, Query(context, given, is_exact=True), [], forms).log_probs
         total = np.logaddexp.reduce(log_probs) if history else self._vocabulary.unigrams.log_prob(token)
         return min(0.0, float(total)), extended(history, [forms[log_probs.argmax()]])
 

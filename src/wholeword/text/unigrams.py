@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from wholeword.text.case import key_of
+from wholeword.text.frequencies import Frequencies
 from wholeword.text.sorted_words import span_of
 
 _ORDER = 4
@@ -16,16 +17,19 @@ _MOST_SPELLINGS = 50_000  # words that the letter model counts
 
 
 class Unigrams:
-    def __init__(self, counts: Mapping[str, int]) -> None:
+    def __init__(self, counts: Mapping[str, int], listed: Frequencies | None = None, weight: float = 0) -> None:
+        """The word lists count as `weight` more tokens."""
+        self._listed, self._weight = listed, weight
         self._counts: Counter[str] = Counter()
         for token, count in counts.items():
             if token.strip():
                 self._counts[key_of(token)] += count
         self._words = sorted(self._counts)
         self._sums = np.cumsum([0, *map(self._counts.__getitem__, self._words)])
+        total = self._counts.total() + (weight * listed.sums[-1] if listed else 0)
         # Good and Turing: a new word is as likely as one that came once.
-        unseen = (list(self._counts.values()).count(1) + 1) / (self._counts.total() + 2)
-        self._log_unseen, self._each_count = math.log(unseen), (1 - unseen) / self._counts.total()
+        unseen = (list(self._counts.values()).count(1) + 1) / (self._counts.total() + weight + 2)
+        self._log_unseen, self._each_count = math.log(unseen), (1 - unseen) / total
 
         spellings = [_padded(word) + _EDGE for word in self._words[:: len(self._words) // _MOST_SPELLINGS + 1]]
         longest = Counter(word[end - _ORDER : end] for word in spellings for end in range(_ORDER, len(word) + 1))
@@ -39,14 +43,19 @@ class Unigrams:
 
     def log_prob(self, token: str) -> float:
         word = key_of(token)
-        return self._mixed(self._counts[word], word + _EDGE)
+        prior = self._listed.frequency(word) if self._listed else 0
+        return self._mixed(self._counts[word] + self._weight * prior, word + _EDGE)
 
     def log_prefix(self, start: str) -> float:
         """Of all the words that begin so."""
         first, end = span_of(self._words, start := key_of(start))
-        return self._mixed(int(self._sums[end] - self._sums[first]), start)
+        count = float(self._sums[end] - self._sums[first])
+        if listed := self._listed:
+            first, end = span_of(listed.words, " " + start)
+            count += self._weight * float(listed.sums[end] - listed.sums[first])
+        return self._mixed(count, start)
 
-    def _mixed(self, count: int, letters: str) -> float:
+    def _mixed(self, count: float, letters: str) -> float:
         padded = _padded(letters)
         spelled = self._log_unseen + sum(self._log_letter(padded[at : at + _ORDER]) for at in range(len(letters)))
         return math.log(count * self._each_count + math.exp(spelled)) if count else spelled

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from wholeword.text.alphabet import Alphabet, Ints
 from wholeword.text.case import fold, key_of
 from wholeword.text.conventions import Conventions
+from wholeword.text.frequencies import Frequencies
 from wholeword.text.hashing import Hashes, hash_text, hash_untrained
 from wholeword.text.tokenizer import tokenize
 from wholeword.text.typography import Typography
@@ -27,6 +28,7 @@ AFFIX_SLOTS = 2 + len(_SUFFIXES) + len(_PREFIXES)
 _NUMBERS = struct.Struct(f"{6 + AFFIX_SLOTS}q")
 _WORD_CLASSES = 512
 _ENDING_CLASSES = 255
+_LISTED_TOKENS, _LISTED_WORDS = 1_000_000, 20_000  # for the alphabet, the lists count as a text of these
 _MOST_KEPT = 400_000  # words
 
 
@@ -59,9 +61,14 @@ class Vocabulary:
     lexicon: Sequence[str]  # sorted, so that the words with one prefix are one slice
     affixes: Sequence[str]
     alphabet: Alphabet
+    listed: Frequencies | None = None
+    listed_weight: float = 0.0  # the tokens of training text that the lists count as
+    language: str = ""  # if it was given
 
     @classmethod
-    def build(cls, counts: Mapping[str, int], lexicon_size: int, affix_count: int) -> Self:
+    def build(
+        cls, counts: Mapping[str, int], lexicon_size: int, affix_count: int, listed: Frequencies | None = None
+    ) -> Self:
         commonest = Counter(counts).most_common(lexicon_size)
         lexicon = [word for word, count in commonest if count >= _MIN_LEXICON_COUNT]
         lexicon = lexicon or [word for word, _ in commonest[:1]]
@@ -70,9 +77,12 @@ class Vocabulary:
             for affix in affixes_of(word):
                 seen[affix] += count
         affixes = [affix for affix, count in seen.most_common(affix_count) if count >= _MIN_AFFIX_COUNT]
+        written = Counter(counts)
+        if listed:
+            written.update({word: round(_LISTED_TOKENS * own) for word, own in listed.commonest(_LISTED_WORDS).items()})
         # In a short text a character is worth a symbol sooner.
         min_count = min(_MIN_CHARACTER_COUNT, 1 + sum(counts.values()) // 10_000)
-        return cls(counts, sorted(lexicon), affixes, Alphabet.for_words(counts, min_count))
+        return cls(counts, sorted(lexicon), affixes, Alphabet.for_words(written, min_count), listed)
 
     def ids_of(self, texts: Sequence[str]) -> Ints:
         """Each token's place in `words`, or −1."""
@@ -135,7 +145,22 @@ class Vocabulary:
 
     @cached_property
     def unigrams(self) -> Unigrams:
-        return Unigrams(self.counts)
+        return Unigrams(self.counts, self.listed, self.listed_weight)
+
+    @cached_property
+    def prior_counts(self) -> np.ndarray | float:
+        """What the word lists add to the count of each of `words`. They have a word in its usual form."""
+        if not (listed := self.listed):
+            return 0.0
+        return np.array([self.listed_weight * listed.frequency(w) * (w == " " + key_of(w)) for w in self.words])
+
+    @cached_property
+    def likely_language(self) -> str:
+        """The one that was given, or else a guess from the letters of the common words."""
+        import chardet
+
+        common = " ".join(self.lexicon or self.words[:: len(self.words) // 2000 + 1])
+        return self.language or chardet.detect(common.encode("utf-8", "replace"))["language"] or ""
 
     @cached_property
     def characters(self) -> str:

@@ -4,19 +4,36 @@ import logging
 import math
 import os
 import zlib
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, starmap
 from pathlib import Path
+from typing import Any
 
 from wholeword.errors import WholewordError, check_can_train, check_range
 from wholeword.io.atomic import access_to
 from wholeword.io.files import PathLike, read_documents
+from wholeword.io.prose import ProseReader
 from wholeword.model import Model, load
 from wholeword.runtime.kernels import clock
 from wholeword.runtime.progress import Report
-from wholeword.settings import DEFAULT_MINUTES, MAX_SEED, Method, Normaliser, Part, Scorer, Settings
+from wholeword.settings import (
+    DEFAULT_MINUTES,
+    MAX_SEED,
+    Format,
+    Method,
+    Normaliser,
+    Part,
+    Scorer,
+    Settings,
+    check_choice,
+)
+from wholeword.training.corpus import Document, load_corpus, validation_passages
+from wholeword.training.word_lists import WordLists
 
 _WRAP_UP_SECONDS = 4.0  # for the command's start, the last step, saving, and torch's slow exit
+_FITTING_SHARE, _MOST_FITTING_SECONDS = 0.15, 30  # of the time, for weighing a pretrained model
+_DRAWN_EPOCHS = 2
 _CHOICES = ("method", "without", "scorer", "normaliser", "beam")
 _log = logging.getLogger(__name__)
 
@@ -31,6 +48,11 @@ def train(
     seed: int = 0,
     device: str | None = None,
     start_from: Model | PathLike | None = None,
+    language: str | None = None,
+    words: PathLike | Iterable[PathLike] = (),
+    pretrained: PathLike | None = None,
+    format: Format | None = None,
+    field: str = "text",
     method: Method = "full",
     without: Part | Sequence[Part] = (),
     scorer: Scorer = "hidden",
@@ -45,6 +67,8 @@ def train(
 ) -> Model:
     """Train on files and folders (`paths`), on strings (`texts`), or on both; or adapt the model `start_from` to them.
 
+    `language`, the files `words` and the model `pretrained` add what the text lacks, and with them it may be left out.
+
     Training ends when validation stops improving or within `minutes` (10 by default). With `epochs` instead, it
     makes exactly that many passes, and the same `seed` gives the same model. With `distributed`, the processes
     that torchrun started train together: each makes the same call, and each gets the model.
@@ -57,6 +81,7 @@ def train(
     parts = (without,) if isinstance(without, str) else tuple(sorted(set(without)))
     settings = Settings(method, parts, scorer, normaliser, beam)
     check_limits(minutes, epochs, seed)
+    check_choice("format", format or "text", Format)
     if resume and checkpoint is None:
         raise WholewordError("there is nothing to resume from; give the checkpoint's path too")
     minutes = None if epochs else float(minutes or DEFAULT_MINUTES)
@@ -66,31 +91,55 @@ def train(
     sources = base.sources if base else ()
     if checkpoint:  # MODEL.checkpoint holds what will replace MODEL, so it is as private
         sources += access_to(Path(os.fspath(checkpoint).removesuffix(".checkpoint")), Path(checkpoint))
-    paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-    documents = chain(read_documents(paths, encoding), ([t] for t in ([texts] if isinstance(texts, str) else texts)))
-
-    from wholeword.training.corpus import load_corpus
-
-    valid_documents = None if valid is None else read_documents([valid], encoding)
-    corpus = load_corpus(documents, valid_documents, base.network.vocabulary.words if base else ())
+    lists = WordLists.read(language, _several(words), encoding)
+    if ((lists or pretrained) and settings.method != "full") or (lists and not settings.has("counts")):
+        raise WholewordError("word lists and pretrained models join the full model; leave out --method and --without")
+    documents = _documents(paths, texts, reader := ProseReader(format, field), encoding)
+    is_textless = documents is None and bool(lists or pretrained)
+    valid_documents = None if valid is None else starmap(ProseReader(format, field), read_documents([valid], encoding))
+    if not is_textless:
+        known = base.network.vocabulary.words if base else ()
+        corpus = load_corpus(documents or (), valid_documents, chain(known, lists.seen))
+        if read := reader.summary():
+            _log.info("read %s: %s tokens", read, f"{len(corpus.ids) + len(corpus.held_out):,}")
 
     # torch takes seconds to import, so it waits until the input is known to be good.
+    from wholeword.training import attaching
     from wholeword.training.checkpoints import Checkpoints
     from wholeword.training.distributed import processes_on
-    from wholeword.training.origins import Adaptation
+    from wholeword.training.origins import Adaptation, Scratch, with_words
     from wholeword.training.recipe import sized_for
     from wholeword.training.torch_ops import pick_device
     from wholeword.training.trainer import Trainer
 
-    origin = Adaptation(base.network) if base else None
-    if origin:
+    attached = attaching.chosen(
+        os.fspath(pretrained) if pretrained else None, base.network.pretrained if base else None
+    )
+    listed = lists.frequencies(base.network.vocabulary.listed if base else None)
+    credits = list(dict.fromkeys([*(base.record.get("word_lists", []) if base else []), *lists.credits]))
+    if is_textless and base:
+        network, record = with_words(base.network, lists.seen, listed), base.record | {"word_lists": credits}
+        if attached and pretrained:
+            passages = validation_passages(valid_documents) if valid_documents else []
+            attached, record["valid_bits_per_char"] = attaching.fitted(attached, network, passages, math.inf)
+        return Model(replace(network, pretrained=attached), record, sources=sources)
+    if is_textless:
+        drawn = (lists or WordLists(general=attaching.words_of(attached))).drawn_text(seed)
+        corpus = load_corpus([[drawn]], None, lists.seen)
+    knowledge: dict[str, Any] = {"listed": listed, "seen": lists.seen, "language": lists.language}
+    origin = Adaptation(base.network, **knowledge) if base else Scratch(**knowledge)
+    if isinstance(origin, Adaptation):
         origin.check_fits(corpus)
+    deadline = began + 60 * minutes - _WRAP_UP_SECONDS if minutes else math.inf
+    fitting = min(_MOST_FITTING_SECONDS, 60 * minutes * _FITTING_SHARE) if minutes and attached else 0
     with processes_on(pick_device(device), distributed) as (processes, own_device):
         run = {name: getattr(settings, name) for name in _CHOICES} | corpus.checksums()
         run |= {
             "minutes": minutes,
             "epochs": epochs,
             "seed": seed,
+            "language": language,
+            "word list": zlib.crc32(ascii(lists.own).encode()),
             "device": own_device.type,
             "processes": processes.size,
         }
@@ -103,6 +152,8 @@ def train(
         sized, recipe = sized_for(len(corpus.ids), settings, own_device.type == "cuda", processes.size, minutes)
         if base:
             sized, recipe = settings, recipe.for_adapting()
+        if is_textless:
+            recipe = replace(recipe, max_epochs=_DRAWN_EPOCHS)
         trainer = Trainer(
             corpus,
             sized,
@@ -115,18 +166,38 @@ def train(
             checkpoints=checkpoints,
             stop=stop,
         )
-        network = trainer.run(minutes and began + 60 * minutes - _WRAP_UP_SECONDS, epochs, saved)
+        network = trainer.run(deadline - fitting if minutes else None, epochs, saved)
     if trainer.unfinished == "diverged":
         _log.warning("the loss stopped being finite; the model has the best weights from before that")
+    bits = trainer.valid_bits if settings.method != "crf" and not is_textless else None
+    if attached and is_textless:
+        attached = attaching.alone(attached)
+    elif attached and not trainer.unfinished:
+        judged = trainer.for_validation(dict(network.weights))
+        attached, bits = attaching.fitted(attached, judged, corpus.valid, max(deadline, clock() + fitting))
     record = {
-        "training_tokens": len(corpus.ids),
+        "training_tokens": 0 if is_textless else len(corpus.ids),
         "epochs": round(trainer.epochs, 2),
         "seed": seed,
         "adapted": base is not None,
         "unfinished": trainer.unfinished,
-        "valid_bits_per_char": trainer.valid_bits if settings.method != "crf" else None,
+        "valid_bits_per_char": bits,
+        "word_lists": credits,
     }
-    return Model(network, record, sources=sources)
+    return Model(replace(network, pretrained=attached), record, sources=sources)
+
+
+def _several(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def _documents(
+    paths: PathLike | Iterable[PathLike], texts: str | Iterable[str], reader: ProseReader, encoding: str | None
+) -> Iterator[Document] | None:
+    """None if there are neither files nor strings."""
+    strings = ([text] for text in ([texts] if isinstance(texts, str) else texts))
+    documents = chain(starmap(reader, read_documents(_several(paths), encoding)), strings)
+    return None if (first := next(documents, None)) is None else chain([first], documents)
 
 
 def check_limits(minutes: float | None, epochs: int | None, seed: int) -> None:

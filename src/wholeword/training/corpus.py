@@ -70,9 +70,7 @@ def load_corpus(
     """`more_words` get numbers too, though the text may lack them."""
     words, ids = _number(documents, "training", more_words)
     if valid_documents is not None:
-        valid_words, valid_ids = _number(valid_documents, "validation")
-        spans = _passages(valid_words, valid_ids, _VALID_TOKENS)
-        return Corpus(words, ids, [[valid_words[i] for i in valid_ids[span]] for span in spans], ids[:0])
+        return Corpus(words, ids, validation_passages(valid_documents), ids[:0])
     if len(ids) < _SHORTEST_WITH_VALIDATION:
         return Corpus(words, ids, [], ids[:0])
 
@@ -84,6 +82,11 @@ def load_corpus(
             ids[size : size + len(block)] = block
             size += len(block)
     return Corpus(words, ids[:size], valid, held_out)
+
+
+def validation_passages(documents: Iterable[Document]) -> list[list[str]]:
+    words, ids = _number(documents, "validation")
+    return [[words[i] for i in ids[span]] for span in _passages(words, ids, _VALID_TOKENS)]
 
 
 def next_line_start(words: list[str], ids: np.ndarray, position: int, reach: int = _LINE_SEARCH) -> int:

@@ -9,7 +9,6 @@ import torch
 from torch.autograd import Function
 from torch.nn import functional
 
-from wholeword.counts.prefixes import TABLES
 from wholeword.counts.tallies import Tallies
 from wholeword.network import lstm
 from wholeword.network.ops import NUMPY, Array, lstm_space
@@ -154,7 +153,8 @@ class _SymbolLogits(Function):
     def backward(ctx: Any, grad: Array) -> tuple[Array, ...]:
         (tallies, nodes, alphabet), found = ctx.given, [np.zeros(shape, np.float32) for shape in ctx.shapes]
         forms = alphabet.folded, alphabet.capitals, alphabet.folded_size
-        _fold_gradient(_numpy(grad), tallies.spans, tallies.counted, tallies.cached, *forms, nodes, *found)
+        tallied = tallies.spans, tallies.counted, tallies.cached, tallies.counted_tables
+        _fold_gradient(_numpy(grad), *tallied, *forms, nodes, *found)
         return *map(torch.from_numpy, found), None, None, None
 
 
@@ -197,6 +197,7 @@ def _fold_gradient(
     spans: np.ndarray,
     counted: np.ndarray,
     cached: np.ndarray,
+    counted_tables: int,
     folded: np.ndarray,
     capitals: np.ndarray,
     capital_column: int,
@@ -216,7 +217,7 @@ def _fold_gradient(
         d_own[capital_column] = d_capital
         for table in range(spans.shape[1]):
             entries, first, second = (
-                counted if table < TABLES and len(counted) else cached,
+                counted if table < counted_tables else cached,
                 np.float32(0),
                 np.float32(0),
             )

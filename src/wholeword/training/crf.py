@@ -84,7 +84,7 @@ def true_log_probs(
     # One flat list of items: for each query its words, then its prefix, which stands for all words that begin so.
     spellings, known, evidence = [], [], []
     for query, words in zip(queries, rows, strict=True):
-        context, prefix = query
+        context, prefix, _ = query
         spellings += [*map(alphabet.encode_word, words), alphabet.encode(prefix)]
         known += [*map(context.known_share, words), context.known_total(prefix)]
         if "crf.evidence" in network.weights:

@@ -1,17 +1,20 @@
 """What training starts from: random weights and the corpus's own counts, or a model and its counts too."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wholeword.counts.ngrams import NGrams
+from wholeword.counts.prefixes import TABLES
 from wholeword.counts.skipgrams import SkipGrams
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.settings import Settings
 from wholeword.text.case import fold
+from wholeword.text.frequencies import Frequencies
 from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import Corpus
 from wholeword.training.optimizer import Arrays
@@ -21,16 +24,33 @@ from wholeword.training.views import skipgrams_by_view
 _OWN_WEIGHT = 5  # a word of the new text counts as this many of the model's
 _NEW_LEXICON_WORDS = 500
 _MIN_LEXICON_COUNT = 5
+_NEW_LIST_GATES = (0.3, 0.6)
 _MOST_FOREIGN = 0.2  # of the new text's characters
 
 
+@dataclass(frozen=True, kw_only=True)
 class Scratch:
+    listed: Frequencies | None = None
+    seen: Collection[str] = ()  # tokens that count as seen once more; the corpus must have them among its words
+    language: str = ""
+
     def vocabulary(self, corpus: Corpus, settings: Settings, recipe: Recipe) -> Vocabulary:
-        return Vocabulary.build(corpus.counts(), recipe.lexicon_size * settings.has("lexicon"), recipe.affix_count)
+        size = recipe.lexicon_size * settings.has("lexicon")
+        return self._with_lists(Vocabulary.build(self.word_counts(corpus), size, recipe.affix_count, self.listed))
+
+    def word_counts(self, corpus: Corpus, with_held_out: bool = False) -> dict[str, int]:
+        own = np.array(list(corpus.counts(with_held_out).values()))
+        return dict(zip(corpus.words, self.counts(corpus, own).tolist(), strict=True))
 
     def counts(self, corpus: Corpus, own: np.ndarray) -> np.ndarray:
         """The counts to use, given [..., words] counts from the corpus."""
-        return own
+        return np.asarray(own + [word in self.seen for word in corpus.words])
+
+    def _with_lists(self, vocabulary: Vocabulary) -> Vocabulary:
+        weight = self.listed.weight_beside(vocabulary.counts) if self.listed else 0.0
+        return replace(
+            vocabulary, listed=self.listed, listed_weight=weight, language=self.language or vocabulary.language
+        )
 
     def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
         return own
@@ -61,11 +81,11 @@ class Adaptation(Scratch):
         old, own = self.base.vocabulary, corpus.counts()
         commonest = Counter(own).most_common(_NEW_LEXICON_WORDS * settings.has("lexicon"))
         lexicon = {*old.lexicon, *(word for word, count in commonest if count >= _MIN_LEXICON_COUNT)}
-        counts = self.counts(corpus, np.array(list(own.values())))
-        return replace(old, counts=dict(zip(own, counts.tolist(), strict=True)), lexicon=sorted(lexicon))
+        return self._with_lists(replace(old, counts=self.word_counts(corpus), lexicon=sorted(lexicon)))
 
     def counts(self, corpus: Corpus, own: np.ndarray) -> np.ndarray:
-        return np.asarray(_OWN_WEIGHT * own + [self.base.vocabulary.counts.get(word, 0) for word in corpus.words])
+        old = [self.base.vocabulary.counts.get(word, 0) for word in corpus.words]
+        return super().counts(corpus, _OWN_WEIGHT * own + old)
 
     def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
         assert self.base.ngrams
@@ -83,4 +103,19 @@ class Adaptation(Scratch):
             rows, bias = self.base.vocabulary.tokens(vocabulary.lexicon).lexicon_rows, weights["lexicon.bias"]
             weights["lexicon.rows"] = weights["lexicon.rows"][np.append(rows, len(bias))]
             weights["lexicon.bias"] = np.append(bias, bias.min())[rows]
+        if vocabulary.listed and not self.base.vocabulary.listed:  # its two channels follow the training text's
+            at = [2 * TABLES] * 2
+            weights["counts.gates"] = np.insert(weights["counts.gates"], at, _NEW_LIST_GATES)
+            weights["counts.state_gates"] = np.insert(weights["counts.state_gates"], at, 0, 1)
+            weights["counts.amount_gates"] = np.insert(np.insert(weights["counts.amount_gates"], at, 0, 0), at, 0, 1)
         return weights
+
+
+def with_words(network: Network, seen: Collection[str], listed: Frequencies | None) -> Network:
+    """A trained network that knows more words, with no more training."""
+    old = network.vocabulary
+    if listed and not old.listed:
+        raise WholewordError("a model learns from text how far to trust a language's list; give some text as well")
+    new = replace(old, counts=dict.fromkeys(seen, 1) | dict(old.counts), listed=listed)
+    ngrams = network.ngrams and network.ngrams.renamed(new.ids_of(old.words), new.is_rare)
+    return Network(network.settings, new, network.weights, ngrams, network.skipgrams, pretrained=network.pretrained)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from wholeword.counts.ngrams import NGrams
-from wholeword.counts.prefixes import count_prefixes
+from wholeword.counts.prefixes import count_listed, count_prefixes
 from wholeword.counts.skipgrams import SkipGrams
 from wholeword.errors import WholewordError
 from wholeword.network.network import Network, frequencies_of
@@ -61,8 +61,12 @@ class Trainer:
         self.seed, self.device, self.report, self.clock = seed, device, report, clock
         self.vocabulary = self.origin.vocabulary(corpus, settings, recipe)
         views = self.origin.counts(corpus, corpus.counts_without_each_part())
-        self.frequencies = frequencies_of(views)
-        self.counts = count_prefixes(self.vocabulary, views) if settings.has("counts") else None
+        self.frequencies = frequencies_of(self.vocabulary, views)
+        self.counts = self._valid_counts = None
+        if settings.has("counts"):
+            listed = count_listed(self.vocabulary)
+            self.counts = count_prefixes(self.vocabulary, views, listed)
+            self._valid_counts = count_prefixes(self.vocabulary, self.vocabulary.counts_by_id[None], listed)
         self.ngrams = None
         if settings.has_ngrams:
             own = ngrams_by_view(corpus, self.vocabulary, recipe.ngram_scale)
@@ -172,8 +176,7 @@ class Trainer:
 
     def finished(self, weights: Arrays) -> Network:
         """The network for use. The held-out text rejoins the counts, so that none of the text is lost."""
-        own = np.array(list(self.corpus.counts(with_held_out=True).values()))
-        counts = dict(zip(self.corpus.words, self.origin.counts(self.corpus, own).tolist(), strict=True))
+        counts = self.origin.word_counts(self.corpus, with_held_out=True)
         # The file holds half precision. Rounding now makes the model equal to its file.
         weights = {name: weight.astype(np.float16).astype(np.float32) for name, weight in weights.items()}
         return Network(self.settings, replace(self.vocabulary, counts=counts), weights, *self._tables(WHOLE_VIEW))
@@ -263,9 +266,13 @@ class Trainer:
         stage.check_seconds = stage.checked_time - began
 
     def _valid_bits_of(self, weights: Arrays) -> float:
+        network = self.for_validation(weights)
+        bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
+        return bits / sum(len(token) for passage in self.corpus.valid for token in passage)
+
+    def for_validation(self, weights: Arrays) -> Network:
+        """With counts that lack the validation text."""
         settings = self.settings
         if settings.method != "full":
             settings = replace(settings, method="baseline", scorer="hidden", normaliser="tail")
-        network = Network(settings, self.vocabulary, weights, *self._tables(VALIDATION_VIEW))
-        bits = sum(sum(token_bits(network, passage)) for passage in self.corpus.valid)
-        return bits / sum(len(token) for passage in self.corpus.valid for token in passage)
+        return Network(settings, self.vocabulary, weights, *self._tables(VALIDATION_VIEW), NUMPY, self._valid_counts)

@@ -9,10 +9,11 @@ import numpy as np
 
 from wholeword.network.kernels import IMPOSSIBLE
 from wholeword.text.alphabet import Ints
+from wholeword.text.frequencies import Frequencies
 from wholeword.text.sorted_words import span_of
 from wholeword.text.vocabulary import Vocabulary
 
-Name = Literal["lexicon", "recent", "spelled"]  # as a suggestion shows it
+Name = Literal["lexicon", "recent", "spelled", "pretrained"]  # as a suggestion shows it
 
 
 class Source(Protocol):
@@ -51,6 +52,10 @@ class WordList:
         """Every training token, with its share of the training text."""
         return cls("lexicon", vocabulary.words, *vocabulary.frequencies, vocabulary.ids)
 
+    @classmethod
+    def of_listed(cls, listed: Frequencies) -> Self:
+        return cls("spelled", listed.words, listed.ids, listed.values)
+
     def times(self, scale: float, words: Sequence[str], factors: np.ndarray) -> "WordList":
         """With every share scaled, and those of some distinct words by a factor each as well."""
         assert self._index is not None
@@ -59,6 +64,9 @@ class WordList:
             rows = self.ids.searchsorted(ids)
             found = (self.ids.take(rows, mode="clip") == ids).nonzero()
             shares[rows[found]] *= factors[found]
+        return self.with_shares(shares)
+
+    def with_shares(self, shares: np.ndarray) -> "WordList":
         return WordList(self.name, self.words, self.ids, shares, self._index)
 
     def log_weights(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> list[float]:

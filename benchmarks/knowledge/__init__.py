@@ -1,0 +1,1 @@
+"""What word lists and pretrained models add to a text."""
