@@ -15,7 +15,7 @@ from experiments.store import Row
 from wholeword.evaluation.evaluate import play_text
 from wholeword.evaluation.measures import keys_saved, summarise
 from wholeword.io import model_file
-from wholeword.io.files import read_documents, read_text
+from wholeword.io.files import read_chunks, read_text
 from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
@@ -69,7 +69,7 @@ class Lab:
     @cached_property
     def corpus(self) -> Corpus:
         """Nothing is validated, since every run spends its whole budget."""
-        return replace(load_corpus(read_documents([self.folder / "train.txt"])), valid=[])
+        return replace(load_corpus([read_chunks(self.folder / "train.txt")]), valid=[])
 
     def text(self, split: str, words: int | None = None) -> str:
         return passages(normalise(read_text(self.folder / f"{split}.txt")), words or self.scale.words)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from wholeword.counts.ngrams import count_ngrams
 from wholeword.counts.skipgrams import count_skipgrams
 from wholeword.counts.tallies import tally
 from wholeword.inference.state import advance, next_context, start_state
+from wholeword.keyboard.blocklist import Blocklist
+from wholeword.keyboard.session import Session
+from wholeword.keyboard.suggesting import BY_PROBABILITY
 from wholeword.network.network import Network
 from wholeword.network.weights import draw, layout
 from wholeword.settings import Settings
@@ -51,11 +55,11 @@ ALL_TOKENS = sorted(
 )
 
 
-def tiny_network(seed=0, **options):
+def tiny_network(seed=0, listed=None, **options):
     sizes = {"word_width": 6, "reader_width": 7, "key_width": 4, "symbol_width": 3, "speller_width": 5}
     settings = Settings(shortlist=2, **sizes, **options)
     built = Vocabulary.build(COUNTS, 5 if settings.has("lexicon") else 0, 20)
-    vocabulary = Vocabulary(COUNTS, built.lexicon, built.affixes, Alphabet(CHARACTERS, MAX_LETTERS))
+    vocabulary = Vocabulary(COUNTS, built.lexicon, built.affixes, Alphabet(CHARACTERS, MAX_LETTERS), listed)
     rng = np.random.default_rng(seed)
     weights = draw(layout(settings, vocabulary), seed)
     weights = {name: (w + rng.normal(0, 0.4, w.shape)).astype(np.float32) for name, w in weights.items()}
@@ -68,6 +72,13 @@ def tiny_network(seed=0, **options):
     ngrams = count_ngrams(*given, words.keys, vocabulary.is_rare) if settings.has_ngrams else None
     skipgrams = count_skipgrams(*given, words.classes, vocabulary.class_count) if settings.has_skipgrams else None
     return Network(settings, vocabulary, weights, ngrams, skipgrams)
+
+
+def filled(model, text, k=3, blocked=(), fuzzy=False):
+    """`predict` with no floor, which leaves no place empty."""
+    return Session(model.network, None, False, Blocklist(blocked), replace(BY_PROBABILITY, fuzzy=fuzzy)).predict(
+        text, k
+    )
 
 
 def context_after(network, tokens=HISTORY):

@@ -3,24 +3,17 @@
 import json
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 import wholeword
+from benchmarks.keyboard.simulator import WORDS, Predict, line_alone
 from benchmarks.models import presage, word_ngrams
 from experiments.store import Row
 from wholeword.text.tokenizer import split_typed
 
-WORDS = 5000
 _PRESAGE_SUGGESTIONS = 30  # enough to leave three when the simulator drops those that were passed over
-
-Predict = Callable[[str, int], list]
-
-
-def line_alone(predict: Predict) -> Predict:
-    return lambda text, k: predict(text.rpartition("\n")[2], k)
 
 
 def timed(predict: Predict, text: str, words: int = WORDS) -> Row:

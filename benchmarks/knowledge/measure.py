@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import wholeword
-from benchmarks.keyboard.race import WORDS, line_alone
+from benchmarks.keyboard.simulator import WORDS, line_alone
 from experiments.store import Row
 from wholeword.evaluation.evaluate import play_text
 from wholeword.evaluation.measures import keys_saved
@@ -45,7 +45,7 @@ def saved_in_messages(model: wholeword.Model, text: str) -> float:
     """Each is typed in an empty box."""
     network, lines = model.network, [line for line in text.splitlines() if re.search(r"\w", line)]
     played = ((line, play_text(network, line, network.settings.beam, None)) for line in lines)
-    return sum(keys_saved(line, outcome) for line, outcomes in played for outcome in outcomes) / len(text)
+    return sum(keys_saved(line, outcome) for line, outcomes in played for outcome in outcomes) / sum(map(len, lines))
 
 
 def key_times(model: wholeword.Model, text: str) -> Row:
@@ -65,10 +65,11 @@ def measure(corpora: Path, split: str, text: str = "", is_timed: bool = False, *
     messages = (corpora / "en-aac" / f"{split}.txt").read_text("utf-8")
     chat = first_words((corpora / "en-chat" / f"{split}.txt").read_text("utf-8"), WORDS)
     if text == "list":
-        predict = line_alone(bare_list())
+        predict, lines = bare_list(), messages.splitlines()
+        saved = sum(wholeword.measure(predict, line)["keystroke_savings"] * len(line) for line in lines)
         return {
-            name: wholeword.measure(predict, own)["keystroke_savings"]
-            for name, own in (("aac", messages), ("chat", chat))
+            "aac": saved / sum(map(len, lines)),
+            "chat": wholeword.measure(line_alone(predict), chat)["keystroke_savings"],
         }
     if text == "pieces":
         from benchmarks.models import gpt2

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks.job import Entrant
-from benchmarks.keyboard.race import WORDS
+from benchmarks.keyboard.simulator import WORDS
 from benchmarks.plan import CORES, FINNISH, STANDARD, Plan, side_by_side
 from experiments.pages import percent, table
 from experiments.store import Row

@@ -14,7 +14,7 @@ from wholeword.counts import ngrams as ngrams_module
 from wholeword.counts.cache import DEPTH, Cache, Scopes
 from wholeword.counts.ngrams import POOLS, count_ngrams
 from wholeword.counts.phrases import LONGEST, PHRASES, hash_phrases
-from wholeword.counts.prefixes import ENDINGS, PrefixCounts
+from wholeword.counts.prefixes import ENDINGS, PrefixCounts, SpellingCounts
 from wholeword.counts.skipgrams import PAIRS, SKIP_TABLES, STEPS_PER_NAT, count_skipgrams
 from wholeword.inference.state import advance, next_context, read, start_state
 from wholeword.network.mixer import Matches
@@ -167,7 +167,7 @@ def test_recalled_spellings_match_counting_by_hand(tokens, prefix):
 def test_prefix_counts_match_counting_by_hand(words, prefix):
     weights, network = np.random.default_rng(0).integers(0, 4, (2, len(words))).astype(float), tiny_network()
     alphabet = network.vocabulary.alphabet
-    speller = Speller(network.ops, network.weights, alphabet, PrefixCounts(alphabet, words, weights))
+    speller = Speller(network.ops, network.weights, alphabet, SpellingCounts(PrefixCounts(alphabet, words, weights)))
     node = node_after(alphabet, alphabet.encode(" " + prefix))
     for view, (table, reach) in product(range(2), enumerate([100, *ENDINGS])):
         found, expected = dense_tallies(speller, node, Scopes(np.array([[view, 0, 0]]))), np.zeros(alphabet.folded_size)

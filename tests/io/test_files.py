@@ -56,7 +56,7 @@ def test_linked_folders_are_read_once_and_broken_links_reported(tmp_path, caplog
         (tmp_path / name / "a.txt").write_text(name, "utf-8")
     for name, target in {"b": "elsewhere", "c": "elsewhere", "loop": "corpus", "broken": "gone"}.items():
         (tmp_path / "corpus" / name).symlink_to(tmp_path / target)
-    assert ["".join(chunks) for chunks in read_documents([tmp_path / "corpus"])] == ["corpus", "elsewhere"]
+    assert ["".join(chunks) for _, chunks in read_documents([tmp_path / "corpus"])] == ["corpus", "elsewhere"]
     assert "broken" in caplog.text
 
 
@@ -65,6 +65,6 @@ def test_a_folder_gives_its_text_files_and_reports_the_rest(tmp_path, caplog):
     for name, data in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(data)
-    assert ["".join(chunks) for chunks in read_documents([tmp_path])] == ["first", "second"]
+    assert ["".join(chunks) for _, chunks in read_documents([tmp_path])] == ["first", "second"]
     assert len(caplog.messages) == 2
     assert "c.png is not plain text" in caplog.text

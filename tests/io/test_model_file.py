@@ -159,10 +159,11 @@ def test_saving_never_replaces_a_file_that_is_not_a_model(model, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["format-1", "format-2"])
-def test_a_stored_model_gives_what_it_always_gave(name):
+def test_a_stored_model_gives_what_it_always_gave(name, monkeypatch):
     """The files were trained on the made-up text of conftest.py. Neither they nor these figures may be regenerated."""
     data = Path(__file__).parents[1] / "data"
     model, expected = wholeword.load(data / f"{name}.ww"), json.loads((data / f"{name}.json").read_text("utf-8"))
     assert [row.bits for row in model.score(expected["text"])] == pytest.approx(expected["bits"], abs=1e-3)
+    monkeypatch.setattr("wholeword.keyboard.suggesting._FILLING_FACTOR", 0)  # they have words of any probability
     for typed, probabilities in expected["suggestions"].items():
         assert {s.word: s.probability for s in model.predict(typed)} == pytest.approx(probabilities, rel=1e-2)

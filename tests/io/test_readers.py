@@ -115,7 +115,7 @@ def test_a_binary_is_refused_by_name(reader, kind, tmp_path):
 def test_in_a_folder_binaries_are_skipped_and_reported(tmp_path, caplog):
     for name, data in (BINARIES | {"text": b"See you"}).items():
         (tmp_path / name).write_bytes(data)
-    assert ["".join(chunks) for chunks in read_documents([tmp_path])] == ["See you"]
+    assert ["".join(chunks) for _, chunks in read_documents([tmp_path])] == ["See you"]
     assert len(caplog.messages) == len(BINARIES)
 
 

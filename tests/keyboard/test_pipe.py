@@ -20,7 +20,7 @@ def test_each_command_is_answered_before_the_next_comes(model, model_path):
             return pairs(process.stdout.readline())
 
         completions = ask("predict\tSee you tom")
-        assert len(completions) >= 20
+        assert len(ask("predict\tSee ")) >= 20
         assert next(iter(completions)) == "orrow"
         assert list(completions.values()) == sorted(completions.values(), reverse=True)
         assert set(ask("predict\tSee you, \tŽofie\t!!\t😀")) == {"Žofie", "!!", "😀"}

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import wholeword
 from tests.text.test_tokenizer import ANY_TEXT
+from tests.tiny import filled
 from wholeword.inference import incremental
 from wholeword.text.case import fold
 from wholeword.text.tokenizer import is_word, normalise, split_typed, units_of
@@ -50,18 +51,23 @@ def test_k_different_whole_words_for_any_text(model, text):
     assert len({fold(s.word) for s in suggestions}) == len(suggestions)
     typed = split_typed(normalise(text))[2]
     if not typed or is_word(typed):
-        assert len(suggestions) == 4
+        assert 1 <= len(suggestions) <= len(filled(model, text, 4)) == 4
         assert all(normalise(s.word).startswith(typed) for s in suggestions)
 
 
 @pytest.mark.parametrize("typed", ["", "The ", "The c", "zzq", "so,"])
 def test_a_long_list_is_full_and_starts_like_a_short_one(model, typed):
-    many = model.predict(typed, k=150)
+    many = filled(model, typed, 150)
     assert len({fold(s.word) for s in many}) == 150
     assert all(len(units_of(s.word)) == 1 for s in many)
     probabilities = {s.word: s.probability for s in many}
     for few in model.predict(typed, k=2):
         assert probabilities[few.word] == pytest.approx(few.probability, rel=0.01)
+
+
+def test_a_place_stays_empty_rather_than_hold_a_hopeless_word(model):
+    assert words(model, "See you tomorro") == ["tomorrow"]
+    assert filled(model, "See you tomorro")[1].probability < 1e-3
 
 
 def test_it_completes_a_word_that_it_never_saw(model, text):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
 import wholeword
+from tests.tiny import filled
 from wholeword.keyboard.slips import near_prefixes
 from wholeword.text.case import fold
 from wholeword.text.tokenizer import is_word, units_of
@@ -45,9 +46,10 @@ def test_sessions_on_many_threads_answer_as_they_do_alone(model, model_path, uns
 @pytest.mark.parametrize("typed", ["See you ", "See you t", "SEE YOU TOMORROW", "Blorp and Bl", "The lameta"])
 @pytest.mark.parametrize("fuzzy", [False, True])
 def test_blocked_words_give_way_to_others(model, typed, fuzzy):
-    blocked = [word.swapcase() for word in words(model.predict(typed, 5, fuzzy=fuzzy))]
-    offered = words(model.predict(typed, 5, blocked=blocked, fuzzy=fuzzy))
+    blocked = [word.swapcase() for word in words(filled(model, typed, 5, fuzzy=fuzzy))]
+    offered = words(filled(model, typed, 5, blocked, fuzzy))
     assert len(offered) == 5
+    offered += words(model.predict(typed, 5, blocked=blocked, fuzzy=fuzzy))
     assert not {*map(fold, offered)} & {*map(fold, blocked)}
 
 

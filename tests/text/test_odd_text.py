@@ -8,6 +8,7 @@ import pytest
 
 import wholeword
 from tests.conftest import made_up_text
+from tests.tiny import filled
 from wholeword.text.tokenizer import normalise
 
 # The text, what is typed, and a word that must be offered.
@@ -52,6 +53,8 @@ def test_it_trains(name, tmp_path):
 def test_a_model_of_another_script_takes_it(model, name):
     text, typed, _ = TEXTS[name]
     check_scores(model, text)
-    assert len(model.predict(text)) == len(model.predict(typed, fuzzy=True)) == 3
+    assert len(filled(model, text)) == len(filled(model, typed, fuzzy=True)) == 3
+    assert model.predict(text)
+    assert model.predict(typed, fuzzy=True)
     assert math.isfinite(model.evaluate(text, max_words=2)["bits_per_char"])
     assert all(math.isfinite(row.bits + row.unigram_bits) for row in model.score_words(text.split()[:9]))

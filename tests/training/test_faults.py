@@ -60,7 +60,7 @@ def test_ctrl_c_leaves_a_usable_model_and_resuming_ends_as_an_unbroken_run(corpu
     assert status == 130
     assert "--resume" in messages
     assert "Traceback" not in messages
-    assert len(wholeword.load(output).predict("See y")) == 3
+    assert wholeword.load(output).predict("See y")[0].word == "you"
     assert shell(*training(corpus, output, "--resume")).returncode == 0
     assert output.read_bytes() == unbroken
     assert list(tmp_path.iterdir()) == [output]

@@ -1,6 +1,7 @@
 """`wholeword train`"""
 
 import glob
+import io
 import logging
 import os
 import signal
@@ -88,7 +89,8 @@ def train(text: tuple[str, ...], output: str, **options: Any) -> int:
 
 
 def _is_piped() -> bool:
-    return not sys.stdin.isatty() and bool(sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
+    stream = sys.stdin.buffer
+    return isinstance(stream, io.BufferedReader) and not stream.isatty() and bool(stream.peek(1))
 
 
 def _matches(pattern: str) -> list[str]:

@@ -18,7 +18,7 @@ TABLES = 1 + len(ENDINGS)
 TALLY = np.dtype([("symbol", np.uint32), ("first", np.float32), ("second", np.float32)])  # a folded symbol, twice
 
 _LEXICON_WEIGHT = 0.3  # the speller is mostly asked for words outside the lexicon
-_MOST_SPELLED = 3  # times in the training text, for the same reason
+_MOST_SPELLED = 3  # times that a sign counts, for the same reason
 _LISTED_TOKENS = 1e8  # so that the rarest listed words count about once
 _ENDING_MASKS = np.array([0, *(2 ** (SYMBOL_BITS * length) - 1 for length in ENDINGS)], np.uint64)
 
@@ -75,10 +75,8 @@ def count_listed(vocabulary: Vocabulary) -> PrefixCounts | None:
     if not (listed := vocabulary.listed):
         return None
     signs = [token for token in vocabulary.words if not token.strip()[:1].isalpha()]
-    total, rows = vocabulary.counts_by_id.sum(), listed.rows_of(vocabulary.lexicon)
-    frequencies = np.append(listed.values, [vocabulary.counts[sign] / total for sign in signs])
-    common = np.append(rows[rows >= 0], np.arange(len(listed.words), len(frequencies)))
-    frequencies[common] = frequencies[common].clip(max=_MOST_SPELLED / total)
+    counts = np.array([vocabulary.counts[sign] for sign in signs]).clip(max=_MOST_SPELLED)
+    frequencies = np.append(listed.values, counts / vocabulary.counts_by_id.sum())
     return PrefixCounts(vocabulary.alphabet, [*listed.words, *signs], _LISTED_TOKENS * frequencies[None], 1)
 
 

@@ -20,8 +20,9 @@ from wholeword.text.offensive import offensive_in
 from wholeword.text.tokenizer import is_blank, is_word
 
 MAX_SUGGESTIONS = 200
-INVENTED_FLOOR = 0.01  # an invented word less likely than this is not offered
-LISTED_FACTOR = 8  # on the floor, where a language's list makes an unknown word that much more suspect
+INVENTED_FLOOR = 0.01  # an invented word less likely than this gives way to any known one
+_LISTED_FACTOR = 3  # on the floor, where a word list makes an unknown word more suspect
+_FILLING_FACTOR = 0.1  # on the floor: below that, and below the floor itself with a word list, its place stays empty
 
 _WIDEST_SEARCH = 1024
 
@@ -172,7 +173,7 @@ def _rank(network: Network, readings: list[_Reading], reach: int) -> _Answer:
 def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> _Answer:
     """The first k that the policy allows. An unlikely invented word is offered only if there is no other at all."""
     policy, context, vocabulary, chosen, spare = request.policy, request.context, network.vocabulary, [], []
-    floor = policy.invented_floor * network.settings.has("counts") * (LISTED_FACTOR if vocabulary.listed else 1)
+    floor = policy.invented_floor * network.settings.has("counts") * (_LISTED_FACTOR if vocabulary.listed else 1)
     for forms in ranked:
         if policy.is_blocked and any(policy.is_blocked(form) for _, form, _ in forms):
             continue
@@ -187,7 +188,9 @@ def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> _A
         chosen.append(replace(found, source="listed") if is_listed and found.source == "spelled" else found)
         if len(chosen) == request.k:
             break
-    return _Answer(chosen or spare[:1], len(chosen) + len(spare))
+    filling = [] if vocabulary.listed else [own for own in spare if own.probability >= _FILLING_FACTOR * floor]
+    offered = sorted((chosen + filling)[: request.k], key=lambda own: -own.probability)
+    return _Answer(offered or spare[:1], len(chosen) + len(spare))
 
 
 def is_written(network: Network, context: Context, word: str) -> bool:

@@ -8,12 +8,12 @@ import numpy as np
 
 from wholeword.errors import WholewordError
 from wholeword.pretrained.files import folder_of
-from wholeword.pretrained.pieces import Pieces
-from wholeword.pretrained.transformer import Transformer
+from wholeword.pretrained.pieces import Pieces, Place
+from wholeword.pretrained.transformer import Attention, Transformer
 
 PLACE_FACTS, WORD_FACTS = 5, 16  # see `inference.joining`
 
-_SAMPLE = "A fox,\n ran"
+_SAMPLE = "A b.\n a"
 
 
 class Loaded(NamedTuple):
@@ -43,6 +43,14 @@ class Pretrained:
         if len(loaded.pieces.bytes) != len(self.wholeness):
             raise WholewordError(f"{self.name} is not the model that was attached; run 'wholeword train --from' again")
         return loaded
+
+    @cached_property
+    def primed(self) -> tuple[Attention, Place]:
+        """After the primer. Each text takes a copy of the cache."""
+        transformer, pieces = self.loaded
+        attention, place = Attention(transformer), pieces.start(self.primer)
+        attention.after([place.before, pieces.extended(place.before, place.last)])
+        return attention, place
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

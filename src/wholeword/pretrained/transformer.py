@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,11 @@ class Attention:
         self._transformer = transformer
         self._idle: list[tuple[Window, Any]] = []
         self._latest: dict[Window, np.ndarray] = {}
+
+    def copy(self) -> "Attention":
+        other = Attention(self._transformer)
+        other._idle, other._latest = deepcopy(self._idle), self._latest
+        return other
 
     def after(self, windows: Iterable[Window]) -> dict[Window, np.ndarray]:
         """The distribution after each. Windows that extend one another are read in one step."""

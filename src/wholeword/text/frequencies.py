@@ -63,7 +63,7 @@ class Frequencies:
         listed, others, share = np.array(list(map(self.frequency, by_key))), (own - 1) / total, 0.5
         for _ in range(_EM_STEPS):
             share = float(own @ (share * listed / (share * listed + (1 - share) * others + 1e-30))) / total
-        return total * share / (1 - min(share, 0.99))
+        return max(total * share / (1 - min(share, 0.99)), 1.0)
 
     def commonest(self, count: int) -> dict[str, float]:
         rows = np.argsort(self.centibels, kind="stable")[:count]

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, starmap
 from pathlib import Path
-from typing import Any
 
 from wholeword.errors import WholewordError, check_can_train, check_range
 from wholeword.io.atomic import access_to
@@ -28,12 +27,11 @@ from wholeword.settings import (
     Settings,
     check_choice,
 )
-from wholeword.training.corpus import Document, load_corpus, validation_passages
-from wholeword.training.word_lists import WordLists
+from wholeword.training.corpus import Document, load_corpus
+from wholeword.training.word_lists import WordLists, has_text, kept_words
 
 _WRAP_UP_SECONDS = 4.0  # for the command's start, the last step, saving, and torch's slow exit
 _FITTING_SHARE, _MOST_FITTING_SECONDS = 0.15, 30  # of the time, for weighing a pretrained model
-_DRAWN_EPOCHS = 2
 _CHOICES = ("method", "without", "scorer", "normaliser", "beam")
 _log = logging.getLogger(__name__)
 
@@ -86,7 +84,7 @@ def train(
         raise WholewordError("there is nothing to resume from; give the checkpoint's path too")
     minutes = None if epochs else float(minutes or DEFAULT_MINUTES)
     base = (load(start_from) if isinstance(start_from, str | os.PathLike) else start_from) if start_from else None
-    if base:
+    if base and has_text(base):
         settings = _settings_of(base, settings)
     sources = base.sources if base else ()
     if checkpoint:  # MODEL.checkpoint holds what will replace MODEL, so it is as private
@@ -98,8 +96,7 @@ def train(
     is_textless = documents is None and bool(lists or pretrained)
     valid_documents = None if valid is None else starmap(ProseReader(format, field), read_documents([valid], encoding))
     if not is_textless:
-        known = base.network.vocabulary.words if base else ()
-        corpus = load_corpus(documents or (), valid_documents, chain(known, lists.seen))
+        corpus = load_corpus(documents or (), valid_documents, chain(kept_words(base), lists.seen))
         if read := reader.summary():
             _log.info("read %s: %s tokens", read, f"{len(corpus.ids) + len(corpus.held_out):,}")
 
@@ -107,29 +104,18 @@ def train(
     from wholeword.training import attaching
     from wholeword.training.checkpoints import Checkpoints
     from wholeword.training.distributed import processes_on
-    from wholeword.training.origins import Adaptation, Scratch, with_words
-    from wholeword.training.recipe import sized_for
+    from wholeword.training.knowledge import Knowledge
+    from wholeword.training.origins import Adaptation
+    from wholeword.training.recipe import for_drawn_text, sized_for
     from wholeword.training.torch_ops import pick_device
     from wholeword.training.trainer import Trainer
 
-    attached = attaching.chosen(
-        os.fspath(pretrained) if pretrained else None, base.network.pretrained if base else None
-    )
-    listed = lists.frequencies(base.network.vocabulary.listed if base else None)
-    credits = list(dict.fromkeys([*(base.record.get("word_lists", []) if base else []), *lists.credits]))
+    knowledge = Knowledge(lists, os.fspath(pretrained) if pretrained else None, base)
     if is_textless and base:
-        network, record = with_words(base.network, lists.seen, listed), base.record | {"word_lists": credits}
-        if attached and pretrained:
-            passages = validation_passages(valid_documents) if valid_documents else []
-            attached, record["valid_bits_per_char"] = attaching.fitted(attached, network, passages, math.inf)
-        return Model(replace(network, pretrained=attached), record, sources=sources)
+        return knowledge.added_to(base, valid_documents, sources)
     if is_textless:
-        drawn = (lists or WordLists(general=attaching.words_of(attached))).drawn_text(seed)
-        corpus = load_corpus([[drawn]], None, lists.seen)
-    knowledge: dict[str, Any] = {"listed": listed, "seen": lists.seen, "language": lists.language}
-    origin = Adaptation(base.network, **knowledge) if base else Scratch(**knowledge)
-    if isinstance(origin, Adaptation):
-        origin.check_fits(corpus)
+        corpus = knowledge.drawn_corpus(seed)
+    origin, attached = knowledge.origin(corpus), knowledge.pretrained
     deadline = began + 60 * minutes - _WRAP_UP_SECONDS if minutes else math.inf
     fitting = min(_MOST_FITTING_SECONDS, 60 * minutes * _FITTING_SHARE) if minutes and attached else 0
     with processes_on(pick_device(device), distributed) as (processes, own_device):
@@ -150,10 +136,10 @@ def train(
         checkpoints = Checkpoints(Path(checkpoint), run, processes, sources) if checkpoint else None
         saved = checkpoints.begin(resume) if checkpoints else None
         sized, recipe = sized_for(len(corpus.ids), settings, own_device.type == "cuda", processes.size, minutes)
-        if base:
+        if isinstance(origin, Adaptation):
             sized, recipe = settings, recipe.for_adapting()
         if is_textless:
-            recipe = replace(recipe, max_epochs=_DRAWN_EPOCHS)
+            sized, recipe = for_drawn_text(sized, recipe)
         trainer = Trainer(
             corpus,
             sized,
@@ -174,15 +160,16 @@ def train(
         attached = attaching.alone(attached)
     elif attached and not trainer.unfinished:
         judged = trainer.for_validation(dict(network.weights))
-        attached, bits = attaching.fitted(attached, judged, corpus.valid, max(deadline, clock() + fitting))
+        attached, deadline = attaching.primed(attached, corpus), max(deadline, clock() + fitting)
+        attached, bits = attaching.fitted(attached, judged, corpus.valid, deadline)
     record = {
         "training_tokens": 0 if is_textless else len(corpus.ids),
         "epochs": round(trainer.epochs, 2),
         "seed": seed,
-        "adapted": base is not None,
+        "adapted": isinstance(origin, Adaptation),
         "unfinished": trainer.unfinished,
         "valid_bits_per_char": bits,
-        "word_lists": credits,
+        "word_lists": knowledge.credits,
     }
     return Model(replace(network, pretrained=attached), record, sources=sources)
 

@@ -15,6 +15,7 @@ from wholeword.pretrained.attached import Pretrained, load_pretrained
 from wholeword.pretrained.files import pinned
 from wholeword.pretrained.first_pieces import first_token, wholeness_of
 from wholeword.runtime.kernels import clock
+from wholeword.training.corpus import Corpus
 from wholeword.training.torch_ops import TorchOps
 
 # Fitted to GPT-2 and SmolLM2 together, on chat, messages and an encyclopedia. A short text hardly moves them.
@@ -23,6 +24,7 @@ WORD_WEIGHTS = np.array(
     [[1.0, 0.4, -0.15, 0.25, -0.4, 0, -0.05, 0.3], [0.7, 0.2, 0.25, -0.45, 0.4, -0.2, 0.45, -0.1]], np.float32
 ).ravel()
 
+_PRIMER_TRIES, _PRIMER_LENGTHS, _PRIMER_CHARACTERS = 100, range(15, 80), 900
 _ALONE = 14  # log odds
 _TRUST = 20.0  # in the starting weights: the precision of a Gaussian prior
 
@@ -56,16 +58,31 @@ def words_of(pretrained: Pretrained | None) -> dict[str, float]:
     return {word: 0.1 / rank for rank, word in enumerate(words or ["a"], 1)}
 
 
-def reweighed(pretrained: Pretrained, **changes: object) -> Pretrained:
-    changed = replace(pretrained, **changes)  # type: ignore[arg-type]
-    vars(changed)["loaded"] = pretrained.loaded
-    return changed
+def changed(pretrained: Pretrained, **changes: object) -> Pretrained:
+    new = replace(pretrained, **changes)  # type: ignore[arg-type]
+    vars(new)["loaded"] = pretrained.loaded
+    return new
+
+
+def primed(pretrained: Pretrained, corpus: Corpus) -> Pretrained:
+    """With some short lines from all over the text. They tell it what to expect in an empty box."""
+    starts = np.linspace(0, len(corpus.ids), _PRIMER_TRIES, endpoint=False, dtype=int).tolist()
+    stretches = ("".join([corpus.words[at] for at in corpus.ids[start : start + 100]]) for start in starts)
+    lines = dict.fromkeys(
+        line for own in stretches for line in own.split("\n")[1:-1][:1] if len(line) in _PRIMER_LENGTHS
+    )
+    step = math.ceil(sum(map(len, lines)) / _PRIMER_CHARACTERS) or 1
+    return changed(pretrained, primer="\n".join(list(lines)[::step]))
+
+
+def unfitted(pretrained: Pretrained) -> Pretrained:
+    return changed(pretrained, share_weights=SHARE_WEIGHTS, word_weights=WORD_WEIGHTS)
 
 
 def alone(pretrained: Pretrained) -> Pretrained:
     """Ours keeps a millionth, so that no word is impossible."""
     odds = np.eye(len(SHARE_WEIGHTS), dtype=np.float32)[0] * _ALONE
-    return reweighed(pretrained, share_weights=odds, word_weights=0 * WORD_WEIGHTS)
+    return changed(pretrained, share_weights=odds, word_weights=0 * WORD_WEIGHTS)
 
 
 def examples_of(network: Network, passages: Sequence[Sequence[str]], deadline: float = math.inf) -> Iterator[Example]:
@@ -124,4 +141,4 @@ def fitted_to(pretrained: Pretrained, examples: Sequence[Example]) -> tuple[Pret
     optimizer.step(loss)
     share_weights, word_weights = (own.detach().float().numpy() for own in weights)
     bits = float(nats().detach()) / math.log(2) / sum(len(example.token) for example in examples)
-    return reweighed(pretrained, share_weights=share_weights, word_weights=word_weights), bits
+    return changed(pretrained, share_weights=share_weights, word_weights=word_weights), bits

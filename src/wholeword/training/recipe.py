@@ -107,3 +107,9 @@ def sized_for(
         # The whole network learns as a CRF, beside the per-character loss, which keeps the search on course.
         recipe = replace(recipe, crf_share=0.25, crf_rate=5e-3, crf_words=256, crf_trains_network=True, base_weight=2.0)
     return settings, recipe
+
+
+def for_drawn_text(settings: Settings, recipe: Recipe) -> tuple[Settings, Recipe]:
+    """Words in random order hold little to learn, and a larger network would learn their noise."""
+    narrow = replace(settings, word_width=16, reader_width=32, key_width=16, speller_width=32)
+    return narrow, replace(recipe, max_epochs=1, lexicon_size=Recipe.lexicon_size)

@@ -12,6 +12,7 @@ import numpy as np
 
 from wholeword.io.files import PathLike
 from wholeword.io.word_lists import language_list, read_counts
+from wholeword.model import Model
 from wholeword.text.case import fold
 from wholeword.text.frequencies import Frequencies
 from wholeword.text.offensive import offensive_in
@@ -20,10 +21,10 @@ from wholeword.text.tokenizer import is_token, is_unspaced, is_word, tokenize
 _SHORTEST_TEXT = 100_000  # words that a user's counts are taken to come from
 _BROAD = 10_000  # words, from which a user's lists say something of the language
 _MOST_OWN = 50_000  # words that count as seen
-_DRAWN_WORDS = 40_000
+_DRAWN_WORDS = 150_000
 _COMMON = 3  # times in that text
 _REPEATS = 0.06  # the chance that a drawn text takes up some earlier words
-_REPEAT_REACH = 500
+_NEAREST, _FARTHEST = 15, 1000  # words back
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class WordLists:
         entries = [pair for pair in self.entries() if is_word(pair[0])]
         frequencies = np.array([frequency for _, frequency in entries])
         expected = _DRAWN_WORDS * frequencies / frequencies.sum()
-        # Chance would shuffle the common words' ranks. For the rare ones it teaches that having come once means nothing.
+        # Chance would shuffle the common words' ranks. For rare ones it teaches that having come once means little.
         counts = np.where(expected > _COMMON, expected.round(), np.random.default_rng(seed).poisson(expected))
         draws = np.repeat(np.arange(len(entries)), counts.astype(int)).tolist()
         pool = [word for row in draws if not is_offensive(word := entries[row][0])]
@@ -83,7 +84,7 @@ class WordLists:
         for word in pool:
             words.append(word)
             if rng.random() < _REPEATS:
-                first = max(0, len(words) - 1 - int(_REPEAT_REACH ** rng.random()) - 3)
+                first = max(0, len(words) - int(_NEAREST * (_FARTHEST / _NEAREST) ** rng.random()))
                 words += words[first : first + rng.randint(1, 3)]
         space, comma, stops = (
             ("", "，", "。。。？！") if 2 * sum(map(is_unspaced, pool)) > len(pool) else (" ", ",", "...?!")
@@ -93,3 +94,17 @@ class WordLists:
             sentence = space.join(word + comma * (rng.random() < 0.05) for word in own).removesuffix(comma)
             sentences.append(sentence[0].title() + sentence[1:] + rng.choice(stops) + rng.choice([space, "\n"]))
         return "".join(sentences)
+
+
+def kept_words(base: Model | None) -> list[str]:
+    """Of a model that had no text, only what its lists cannot give again: the rest was drawn from them."""
+    if not base:
+        return []
+    vocabulary = base.network.vocabulary
+    if has_text(base) or not vocabulary.listed:
+        return vocabulary.words
+    return [word for word in vocabulary.words if word[2:] != word[2:].lower()]
+
+
+def has_text(model: Model) -> bool:
+    return model.record.get("training_tokens") != 0

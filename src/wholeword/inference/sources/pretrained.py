@@ -38,8 +38,8 @@ class Trail(NamedTuple):
 
     @classmethod
     def at_start(cls, pretrained: Pretrained) -> Self:
-        transformer, pieces = pretrained.loaded
-        return cls(pieces, Attention(transformer), [pieces.start(pretrained.primer)])
+        attention, place = pretrained.primed
+        return cls(pretrained.loaded.pieces, attention.copy(), [place])
 
     def along(self, tokens: Sequence[str], restart: "Trail | None") -> tuple["Trail", "Trail"]:
         """The trail of some tokens, and the one place after them. The model itself does not run yet."""
