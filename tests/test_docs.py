@@ -18,6 +18,7 @@ def test_examples_run(page, text, unseen_text, vectors_path, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     Path("notes.txt").write_text(text[:4000], "utf-8")
     Path("letter.txt").write_text(unseen_text[:200], "utf-8")
+    monkeypatch.setattr("wholeword.training.word_lists._DRAWN_WORDS", 2000)
     shutil.copy(vectors_path, "vectors.txt")
     source = re.sub(r"minutes([ =])2", r"epochs\g<1>3", page.read_text("utf-8"))
     for name, content in re.findall(r"```\w+ (\S+)\n(.*?)```", source, re.DOTALL):
