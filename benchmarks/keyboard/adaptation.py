@@ -26,7 +26,14 @@ def measure(general: wholeword.Model, document: str) -> Row:
         "adapted": wholeword.train(texts=own, minutes=_MINUTES, start_from=general),
     }
     found = {name: model.evaluate(later, max_words=_TYPED_WORDS) for name, model in models.items()}
-    return {name: {key: row[key] for key in ("bits_per_char", "keystroke_savings")} for name, row in found.items()}
+    session = general.session()
+    session.learn(own)
+    session.learning = False
+    found["learned"] = wholeword.measure(session.predict, later, _TYPED_WORDS)
+    return {
+        name: {key: row[key] for key in ("bits_per_char", "keystroke_savings") if key in row}
+        for name, row in found.items()
+    }
 
 
 if __name__ == "__main__":

@@ -11,9 +11,6 @@ import wholeword
 from benchmarks.keyboard.simulator import WORDS, Predict, line_alone
 from benchmarks.models import presage, word_ngrams
 from experiments.store import Row
-from wholeword.text.tokenizer import split_typed
-
-_PRESAGE_SUGGESTIONS = 30  # enough to leave three when the simulator drops those that were passed over
 
 
 def timed(predict: Predict, text: str, words: int = WORDS) -> Row:
@@ -30,15 +27,8 @@ def timed(predict: Predict, text: str, words: int = WORDS) -> Row:
 
 
 def race(model: wholeword.Model, presage_folder: Path, kenlm_folder: Path, text: str) -> Row:
-    ask_presage = presage.predictor(presage_folder, _PRESAGE_SUGGESTIONS)
-
-    def whole_words(typed: str, k: int) -> list[str]:
-        """Presage takes what follows an apostrophe for a word of its own."""
-        start = split_typed(typed.rpartition("\n")[2])[2].rpartition("'")
-        return [start[0] + start[1] + word for word in ask_presage(typed)[:k]]
-
     typists = {
-        "presage": whole_words,
+        "presage": presage.whole_words(presage.predictor(presage_folder, presage.SUGGESTIONS)),
         "kenlm": word_ngrams.predictor(kenlm_folder),
         "line": line_alone(model.session(learning=False).predict),
         "line_learning": line_alone(model.session().predict),

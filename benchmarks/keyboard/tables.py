@@ -15,6 +15,7 @@ RACED = ("en-chat", "fi-tdt")
 NOVELS = "cs-novels"
 WRITERS = range(3)
 
+_PROFILED = ("en-chat", NOVELS)
 _POLICY_RUNS = {corpus: (corpus, STANDARD) for corpus in (*RACED, NOVELS)} | {
     "fi-tdt, `--language`": ("fi-tdt", FINNISH)
 }
@@ -34,7 +35,8 @@ def run(plan: Plan) -> None:
     side_by_side(partial(race, plan, corpus) for corpus in RACED)
     plan.model(FINNISH, "fi-tdt")
     side_by_side(partial(policies, plan, *run) for run in _POLICY_RUNS.values())
-    side_by_side(partial(adaptation, plan, writer) for writer in WRITERS)
+    side_by_side([partial(learning, plan), *(partial(adaptation, plan, writer) for writer in WRITERS)])
+    side_by_side(partial(profile_size, plan, corpus) for corpus in _PROFILED)
 
 
 def race(plan: Plan, corpus: str) -> Row:
@@ -58,6 +60,63 @@ def adaptation(plan: Plan, writer: int) -> Row:
         "benchmarks.keyboard.adaptation",
         lambda: [plan.model(STANDARD, NOVELS), plan.ours.text(NOVELS, "test"), str(writer)],
     )
+
+
+def learning(plan: Plan) -> Row:
+    def arguments() -> list:
+        return [
+            plan.model(STANDARD, "en-chat"),
+            plan.peers.model_folder(PRESAGE, "en-chat"),
+            plan.ours.corpora / "en-aac",
+            "test",
+        ]
+
+    return plan.kept({"typing": "learning"}, "benchmarks.keyboard.learning", arguments)
+
+
+def profile_size(plan: Plan, corpus: str) -> Row:
+    def arguments() -> list:
+        return [plan.model(STANDARD, corpus), *(plan.ours.text(corpus, split) for split in ("train", "test"))]
+
+    return plan.kept({"typing": "profile", "corpus": corpus}, "benchmarks.keyboard.large_profile", arguments)
+
+
+def _learning_table(plan: Plan) -> str:
+    run, columns = (
+        learning(plan),
+        {
+            "first": "day one",
+            "second": "day two",
+            "shuffled": "in another order",
+            "unknown": "new messages",
+            "new": "those, after 5,000 others",
+        },
+    )
+    labels = {
+        "presage": "Presage, learning",
+        "words": "wholeword",
+        "phrases": "wholeword, with phrases",
+        "limit": "the limit for single words",
+    }
+    return table(
+        ["keys saved", *columns.values()],
+        [[label, *(percent(run[name][c]) for c in columns)] for name, label in labels.items()],
+    )
+
+
+def _profile_table(plan: Plan) -> str:
+    def cells(run: Row) -> list[str]:
+        keys = f"{run['empty_ms']:.2f} → {run['full_ms']:.2f}"
+        return [
+            f"{run['words']:,}",
+            f"{run['file_mb']:.1f}",
+            f"{run['open_seconds']:.2f}",
+            keys,
+            f"{run['phrases_ms']:.0f}",
+        ]
+
+    header = ["", "words", "file, MB", "opening, s", "a key, ms", "`phrases`, ms"]
+    return table(header, [[corpus, *cells(profile_size(plan, corpus))] for corpus in _PROFILED])
 
 
 def _race_table(plan: Plan) -> str:
@@ -93,15 +152,22 @@ def _adaptation_table(plan: Plan) -> str:
     def row(name: str, label: str) -> list[str]:
         runs = [adaptation(plan, writer)[name] for writer in WRITERS]
         savings = percent(mean(run["keystroke_savings"] for run in runs))
-        return [label, *(f"{run['bits_per_char']:.3f}" for run in runs), savings]
+        return [label, *(f"{run['bits_per_char']:.3f}" if "bits_per_char" in run else "" for run in runs), savings]
 
-    labels = {"general": "the general model", "own": "the writer's text alone", "adapted": "**adapted with `--from`**"}
+    labels = {
+        "general": "the general model",
+        "own": "the writer's text alone",
+        "adapted": "adapted with `--from`",
+        "learned": "a session after `learn`",
+    }
     header = ["bits per character", *(f"writer {writer + 1}" for writer in WRITERS), "keys saved, mean"]
     return table(header, [row(*pair) for pair in labels.items()])
 
 
 TABLES: dict[str, Callable[[Plan], str]] = {
     "typing": _race_table,
+    "learning": _learning_table,
+    "profile": _profile_table,
     "invented": _invented_table,
     "slips": _slips_table,
     "adaptation": _adaptation_table,

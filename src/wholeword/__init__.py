@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from wholeword.errors import WholewordError
     from wholeword.evaluation.measures import measure
     from wholeword.keyboard.blocklist import Blocklist
+    from wholeword.keyboard.phrases import Phrase
     from wholeword.keyboard.session import Session
     from wholeword.keyboard.suggesting import Suggestion
     from wholeword.model import Model, load
@@ -20,6 +21,7 @@ __all__ = [
     "Blocklist",
     "DocumentScore",
     "Model",
+    "Phrase",
     "Progress",
     "Session",
     "Suggestion",
@@ -36,6 +38,7 @@ _HOMES = {
     "Blocklist": "keyboard.blocklist",
     "DocumentScore": "scoring.documents",
     "Model": "model",
+    "Phrase": "keyboard.phrases",
     "Progress": "runtime.progress",
     "Session": "keyboard.session",
     "Suggestion": "keyboard.suggesting",

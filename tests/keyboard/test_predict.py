@@ -52,7 +52,7 @@ def test_k_different_whole_words_for_any_text(model, text):
     typed = split_typed(normalise(text))[2]
     if not typed or is_word(typed):
         assert 1 <= len(suggestions) <= len(filled(model, text, 4)) == 4
-        assert all(normalise(s.word).startswith(typed) for s in suggestions)
+        assert all(fold(normalise(s.word)).startswith(fold(typed)) for s in suggestions)
 
 
 @pytest.mark.parametrize("typed", ["", "The ", "The c", "zzq", "so,"])

@@ -17,10 +17,10 @@ from wholeword.keyboard.profile import Profile
 
 WRITER = """
 import itertools, sys
-from wholeword.keyboard.profile import Profile
+from wholeword.keyboard.profile import Changes, Profile
 profile = Profile(sys.argv[1])
 for time in itertools.count():
-    profile.change([(f"word{number}", 1, time) for number in range(3000)])
+    profile.change(Changes({number: (f"word{number}", 1, time) for number in range(3000)}, ["Hello"], []))
     print(flush=True)
 """
 
@@ -68,16 +68,16 @@ def test_a_kill_leaves_each_write_whole_or_undone(tmp_path, delay):
         time.sleep(delay)
         writer.kill()
     with closing(Profile(tmp_path / "words")) as profile:
-        entries = profile.entries()
+        entries, sentences = profile.words(), profile.sentences()
     assert len(entries) == 3000
-    assert len({count for _, count, _ in entries}) == 1
+    assert {count for _, count, _ in entries} == {len(sentences)}
 
 
 @pytest.mark.parametrize(
     ("script", "message"),
     [
         ("CREATE TABLE contacts (name)", "not a wholeword profile"),
-        (f"PRAGMA application_id = {int.from_bytes(b'wwlw')}; PRAGMA user_version = 2", "upgrade wholeword"),
+        (f"PRAGMA application_id = {int.from_bytes(b'wwlw')}; PRAGMA user_version = 3", "upgrade wholeword"),
         (None, "not a database"),
     ],
 )
@@ -98,6 +98,54 @@ def test_a_stored_profile_opens_whole(model, tmp_path):
     """The file may not be regenerated."""
     with model.session(shutil.copy(Path(__file__).parents[1] / "data" / "profile-1.sqlite", tmp_path)) as session:
         assert session.learned_words() == {"Quixley": 2, "žluťoučký": 1}
+
+
+MIGRATOR = """
+import os, sqlite3, sys
+from wholeword.keyboard.profile import Profile
+connect, statements = sqlite3.connect, []
+def trace(statement):
+    statements.append(statement)
+    if sys.argv[2] in statement:
+        os._exit(9)
+def connected(*arguments, **options):
+    (database := connect(*arguments, **options)).set_trace_callback(trace)
+    database.execute("PRAGMA cache_size = 1")
+    return database
+sqlite3.connect = connected
+Profile(sys.argv[1])
+"""
+
+
+@pytest.mark.parametrize("statement", ["CREATE TABLE blocked", "user_version = 2", "COMMIT"])
+def test_a_kill_during_the_migration_loses_no_word(model, tmp_path, statement):
+    path = shutil.copy(Path(__file__).parents[1] / "data" / "profile-1.sqlite", tmp_path)
+    assert subprocess.run([sys.executable, "-c", MIGRATOR, path, statement], check=False).returncode == 9
+    for _ in range(2):
+        with model.session(path) as session:
+            assert session.learned_words() == {"Quixley": 2, "žluťoučký": 1}
+            session.learn("See you.")
+    with model.session(path) as session:
+        assert session.learned_sentences() == {"See you.": 2}
+
+
+def test_an_old_profile_opens_on_a_full_disk_and_migrates_later(model, tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "data" / "profile-1.sqlite", tmp_path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        session = model.session(path)
+        session.learn("See you.")
+        assert session.predict("Qu")[0].word == "Quixley"
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    session.close()
+    with model.session(path) as session:
+        assert session.export() == {
+            "words": {"Quixley": 2, "žluťoučký": 1},
+            "sentences": {"See you.": 1},
+            "blocked": [],
+        }
 
 
 def test_forgotten_words_leave_a_write_ahead_log_too(model, tmp_path):
@@ -126,6 +174,7 @@ def test_a_full_disk_stops_the_saving_and_nothing_else(model, tmp_path, caplog):
         assert session.save_error is None
     with model.session(tmp_path / "words") as session:
         assert session.learned_words() == {"Quixley": 1, "Zorb": 1, "Blick": 1}
+        assert session.learned_sentences() == {"Blick": 1}
 
 
 def test_a_profile_that_is_cut_short_is_refused_and_left_alone(model, tmp_path):

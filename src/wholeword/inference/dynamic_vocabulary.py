@@ -1,7 +1,8 @@
 """The dynamic vocabulary: every source of the next word in one context h, and the candidates C that they propose."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -36,6 +37,13 @@ class Context:
     @property
     def sources(self) -> tuple[Source, ...]:
         return *self.lists, self.spelled
+
+    def beside(self, words: WordList, scale: float) -> "Context":
+        """With one more list, for which all the others make room."""
+        lists, log_scale = tuple(own.with_shares(own.shares * scale) for own in self.lists), math.log(scale)
+        spelled = replace(self.spelled, log_share=self.spelled.log_share + log_scale)
+        exact = self.exact and self.exact._replace(log_share=self.exact.log_share + log_scale)
+        return Context((*lists, words), spelled, self.log_scale + log_scale, exact)
 
     def named(self, name: Name) -> Iterator[WordList]:
         return (words for words in self.lists if words.name == name)

@@ -32,6 +32,7 @@ class State(NamedTuple):
     classes: Ints = np.zeros((REACH, 2), np.int64)  # likewise
     cache: Cache = Cache()
     trail: Trail | None = None  # at this one place
+    last: tuple[str, ...] = ("\n",)  # tokens
 
 
 class Chunk(NamedTuple):
@@ -103,7 +104,7 @@ def _read_chunk(network: Network, state: State, texts: Sequence[str], restart: S
     settings, reader, tokens = network.settings, network.reader, network.vocabulary.tokens(texts)
     embedded = reader.embed(tokens)
     before, ages = np.empty((len(texts), settings.reader_width), np.float32), np.empty(len(texts), np.int64)
-    hidden, cell, keys, age, tail, classes, cache, trail = state
+    hidden, cell, keys, age, tail, classes, cache, trail, last = state
     line_ends = {place + 1 for place, text in enumerate(texts) if text == "\n"} if restart else set()
     for first, end in pairwise(sorted({0, *line_ends, len(texts)})):
         states, cell = reader.run(embedded[first:end, None], hidden, cell)
@@ -121,7 +122,9 @@ def _read_chunk(network: Network, state: State, texts: Sequence[str], restart: S
     kept = cache.merged(min(age, max(settings.memory, settings.window))) if len(cache.newer.tokens) >= CHUNK else cache
     kept_keys = keys[max(0, len(keys) - min(age, settings.window)) :]
     walked, trail = trail.along(texts, restart and restart.trail) if trail else (None, None)
-    after = State(hidden, cell, kept_keys, age, tail[-LONGEST:], classes[-REACH:], kept, trail)
+    after = State(
+        hidden, cell, kept_keys, age, tail[-LONGEST:], classes[-REACH:], kept, trail, (*last, *texts[-REACH:])[-REACH:]
+    )
     return Chunk(tokens, after, before, ages, phrases, classes, keys, cache, walked)
 
 

@@ -1,26 +1,31 @@
 """The typing session: all that an app asks of a model for one text box."""
 
 import os
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from threading import RLock
-from typing import Self
+from typing import Any, Self
 
-from wholeword.errors import check_range
+from wholeword.errors import WholewordError, check_range
 from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.incremental import IncrementalReader
 from wholeword.inference.state import State, next_context
 from wholeword.keyboard import continuing
 from wholeword.keyboard.blocklist import Blocklist
-from wholeword.keyboard.learned import LearnedWords
+from wholeword.keyboard.memory import MAX_CHARACTERS, Memory
+from wholeword.keyboard.phrases import MAX_PHRASES, Lookahead, Phrase, PhraseSearch
 from wholeword.keyboard.profile import Profile
 from wholeword.keyboard.style import as_typed, style_of
 from wholeword.keyboard.suggesting import MAX_SUGGESTIONS, Policy, Request, Suggestion, suggest
 from wholeword.keyboard.watching import Watcher
 from wholeword.network.network import Network
 from wholeword.settings import MAX_BEAM
-from wholeword.text.tokenizer import is_word, normalise, units_of
+from wholeword.text.tokenizer import normalise, words_of
 
 _MAX_CONTINUATION = 10_000  # characters
+_MAX_ENTRY = 200
+_BLOCKED_REACH = 1000
+_PLACES = 3  # for suggestions on a keyboard
 
 
 class Session:
@@ -38,9 +43,9 @@ class Session:
         self._network, self._blocked, self._policy = network, blocked, policy
         self._reader = IncrementalReader(network)
         self._profile = Profile(profile)
-        self._learned = LearnedWords(self._profile)
-        self._watcher = Watcher(network.vocabulary, self._learned)
-        self._latest: tuple[State, int, Context] | None = None  # kept for the next letter of the same word
+        self._memory = Memory(self._profile)
+        self._watcher = Watcher(network.vocabulary, self._memory)
+        self._latest: tuple[State, int, Lookahead] | None = None  # kept for the next letter of the same word
         self._lock = RLock()
 
     def predict(self, text: str, k: int = 3, beam: int | None = None) -> list[Suggestion]:
@@ -48,12 +53,29 @@ class Session:
         beam = checked_beam(self._network, beam)
         check_range("k", k, 1, MAX_SUGGESTIONS)
         with self._lock:
-            read = self._see(text)
-            bookmark, prefix, word = self._reader.read(read)
-            policy = replace(self._policy, is_blocked=self._blocked.after(read.removesuffix(word)))
-            request = Request(self._context(bookmark.state), bookmark.tokens[-1], prefix, word, k, policy)
-        respell = style_of(text, word)
+            request = self._request(self._see(text), k)[1]
+        respell = style_of(text, request.word)
         return [Suggestion(respell(s.word), s.probability, s.source) for s in suggest(self._network, request, beam)]
+
+    def phrases(self, text: str, k: int = 3) -> list[Phrase]:
+        """Up to k continuations of several words, where they are expected to save more keys than a third word would."""
+        self._network.settings.check_scores_words()
+        check_range("k", k, 1, MAX_PHRASES)
+        with self._lock:
+            state, request = self._request(read := self._see(text), k)
+            if request.word != request.prefix.removeprefix(" "):  # inside a word of several tokens
+                return []
+            stem = read.removesuffix(request.word)
+            words = suggest(self._network, replace(request, k=_PLACES), self._network.settings.beam)
+
+            def is_blocked(token: str, more: str) -> bool:
+                return self._blocked_after(stem[-_BLOCKED_REACH:] + more)(token)
+
+            search = PhraseSearch(self._lookahead(state), request, is_blocked, not read.strip())
+            respell, replaces = style_of(text, request.word), as_typed(text, request.word)
+            found = [Phrase(respell(own), p, replaces) for own, p in search.best(self._memory.index, state.last, words)]
+            self._watcher.sentences.offered = tuple(hash(stem + normalise(own.text)) for own in found)
+            return found
 
     def word_so_far(self, text: str) -> str:
         """The end of the text that a suggestion replaces."""
@@ -78,34 +100,82 @@ class Session:
 
     def learn(self, text: str) -> None:
         """Learn from a finished text, its last word too. Words that were learned as it was typed count once."""
+        check_range("the text's length", len(text), 0, MAX_CHARACTERS)
         with self._lock:
-            self._learned.refresh()
+            self._memory.refresh()
             self._watcher.see_finished(normalise(text), self.learning)
 
     def learned_words(self) -> dict[str, int]:
         """Each with the times that it was typed, commonest first."""
         with self._lock:
-            self._learned.refresh()
-            return self._learned.counts()
+            self._memory.refresh()
+            return self._memory.words.counts()
+
+    def learned_sentences(self) -> dict[str, int]:
+        """Likewise."""
+        with self._lock:
+            return dict(self._memory.sentences().most_common())
+
+    def export(self) -> dict[str, Any]:
+        """All that is stored, fit for JSON."""
+        with self._lock:
+            return {
+                "words": self.learned_words(),
+                "sentences": self.learned_sentences(),
+                "blocked": self.blocked_words(),
+            }
 
     def forget(self, *texts: str) -> list[str]:
-        """Forget each word of these, in every case, and clear it from the profile's bytes. Gives what was known."""
-        words = [unit.strip() for text in texts for unit in units_of(normalise(text)) if is_word(unit)]
+        """Forget each word of these in every case, and each sentence with one, down to the profile's bytes.
+
+        Gives the words that were known.
+        """
+        words = [word for text in texts for word in words_of(normalise(text))]
         with self._lock:
-            self._learned.refresh()
+            self._memory.refresh()
             self._watcher.withhold(words)
             self._latest = None
-            return self._learned.forget(words)
+            return self._memory.forget(words)
+
+    def forget_sentence(self, sentence: str) -> int:
+        """Forget one of `learned_sentences`, but not its words. Gives the times that it was known."""
+        with self._lock:
+            self._watcher.sentences.drop()
+            self._latest = None
+            return self._memory.forget_sentence(normalise(sentence).strip())
+
+    def clear(self) -> None:
+        """Forget every word and sentence, and unblock every word."""
+        with self._lock:
+            self._watcher.withhold(self.learned_words())
+            self._latest = None
+            self._memory.clear()
+
+    def block(self, *words: str) -> None:
+        """Never offer these words or phrases, in this session or in any other with its profile."""
+        with self._lock:
+            self._memory.set_blocked(_entries(words), True)
+
+    def unblock(self, *words: str) -> None:
+        """Undo `block`. What the session was made with stays blocked."""
+        with self._lock:
+            self._memory.set_blocked(_entries(words), False)
+
+    def blocked_words(self) -> list[str]:
+        with self._lock:
+            self._memory.refresh()
+            return list(self._memory.blocked)
 
     @property
     def save_error(self) -> str | None:
         """Why learning is not being saved, as on a full disk. It is saved with the next word that can be."""
-        return self._learned.save_error
+        return self._memory.save_error
 
     def close(self) -> None:
-        """Let go of the profile. Words are written as they are learned, so none is lost without this."""
+        """Let go of the profile. All is written as it is learned, so without this only an unfinished sentence is lost."""
         with self._lock:
-            self._learned.save()
+            self._watcher.sentences.finish()
+            self._memory.save()
             self._profile.close()
 
     def __enter__(self) -> Self:
@@ -116,14 +186,41 @@ class Session:
 
     def _see(self, text: str) -> str:
         text = self._reader.normalised(text)
-        self._learned.refresh()
+        self._memory.refresh()
         self._watcher.see(text, self.learning)
         return text
 
+    def _request(self, read: str, k: int) -> tuple[State, Request]:
+        bookmark, prefix, word = self._reader.read(read)
+        policy = replace(self._policy, is_blocked=self._blocked_after(read.removesuffix(word)))
+        context, names = self._context(bookmark.state), self._memory.index
+        return bookmark.state, Request(context, bookmark.tokens[-1], prefix, word, k, policy, names)
+
+    def _blocked_after(self, text: str) -> Callable[[str], bool]:
+        given, own = self._blocked.after(text), self._memory.blocklist.after(text)
+        return lambda word: given(word) or own(word)
+
     def _context(self, state: State) -> Context:
-        if not (self._latest and self._latest[0] is state and self._latest[1] == self._learned.changes):
-            self._latest = state, self._learned.changes, self._learned.mixed_into(next_context(self._network, state))
+        return self._lookahead(state).context(())
+
+    def _lookahead(self, state: State) -> Lookahead:
+        if not (self._latest and self._latest[0] is state and self._latest[1] == self._memory.changes):
+            network, memory = self._network, self._memory
+
+            def context_of(state: State) -> Context:
+                return memory.mixed_into(next_context(network, state), state.last)
+
+            self._latest = state, memory.changes, Lookahead(network, context_of, state, context_of(state))
         return self._latest[2]
+
+
+def _entries(words: Iterable[str]) -> list[str]:
+    entries = [normalise(word).strip() for word in words]
+    if strange := [
+        own for own in entries if not 0 < len(own) <= _MAX_ENTRY or own != own.encode("utf-8", "replace").decode()
+    ]:
+        raise WholewordError(f"{strange[0][:20]!a} cannot be blocked; give text of 1 to {_MAX_ENTRY} characters")
+    return entries
 
 
 def checked_beam(network: Network, beam: int | None) -> int:

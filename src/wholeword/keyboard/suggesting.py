@@ -1,7 +1,7 @@
 """From the model's distribution over tokens to k different whole words that follow what was typed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -58,6 +58,7 @@ class Request:
     word: str  # the word so far
     k: int
     policy: Policy = field(default_factory=Policy)
+    names: Container[str] = ()  # holds a token with a space if the person has written it so inside a sentence
 
     @property
     def may_add_space(self) -> bool:
@@ -210,7 +211,21 @@ def _completed(reading: _Reading, token: str) -> str:
         word = token.removeprefix(" ")
         return word.upper() if in_capitals else word[0].upper() + word[1:] if typed[0].isupper() else word
     rest = token[len(prefix) :].removeprefix(" ")
+    if (
+        prefix.removeprefix(" ") != typed
+        and typed.islower()
+        and _keeps_case(reading.request, word := token.removeprefix(" "))
+    ):
+        return word
     return typed + (rest.upper() if in_capitals else rest)
+
+
+def _keeps_case(request: Request, word: str) -> bool:
+    """Whether its capitals are its own, and no sentence's or shout's."""
+    vocabulary, small = request.context.spelled.network.vocabulary, " " + word.lower()
+    if small in vocabulary.counts or small in request.names or request.word != request.prefix.removeprefix(" "):
+        return False
+    return word[1:] != word[1:].lower() or " " + word in request.names or small not in (vocabulary.listed or ())
 
 
 def _probability(forms: list[_Form]) -> float:

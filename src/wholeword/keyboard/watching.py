@@ -5,16 +5,16 @@
 3. Respelling a word that was taught takes it back. Moving the cursor changes nothing.
 """
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import dropwhile
 from typing import NamedTuple
 
-from wholeword.keyboard.learned import LearnedWords
+from wholeword.keyboard.memory import Memory
+from wholeword.keyboard.sentence_watching import LONG_NUMBER, SentenceWatcher
 from wholeword.text.case import caseless, runs_of
-from wholeword.text.tokenizer import APOSTROPHES, LOOKAHEAD, MAX_LETTERS, can_grow, units_of
+from wholeword.text.tokenizer import APOSTROPHES, LOOKAHEAD, MAX_LETTERS, can_grow, is_word, shared_length, units_of
 from wholeword.text.vocabulary import Vocabulary
 
 _REACH = 3 * MAX_LETTERS  # characters: far enough that a word cut in two is too long, or ends too early
@@ -56,9 +56,10 @@ class _Withheld:
 
 
 class Watcher:
-    def __init__(self, vocabulary: Vocabulary, learned: LearnedWords) -> None:
-        self._vocabulary, self._learned = vocabulary, learned
+    def __init__(self, vocabulary: Vocabulary, memory: Memory) -> None:
+        self._vocabulary, self._memory = vocabulary, memory
         self._paused, self._forgotten = _Withheld(), _Withheld()
+        self.sentences = SentenceWatcher(memory, self._was_paused, self._is_known)
         self._start_anew()
 
     def _start_anew(self) -> None:
@@ -72,10 +73,11 @@ class Watcher:
     def see(self, text: str, is_learning: bool) -> None:
         """`text` is normalised."""
         before, self._before = self._before, text
-        kept = _shared_length(before or "", text)
+        kept = shared_length(before or "", text)
         self._was_cleared |= not kept and len(before or "") > 1
-        known = _shared_length(self._draft, text)
+        known = shared_length(self._draft, text)
         self._withhold_paused(text, known, is_learning)
+        self.sentences.see(text, is_learning)
         if known == len(text):
             return
         if self._was_cleared and not self._is_draft(text):
@@ -95,21 +97,25 @@ class Watcher:
 
     def see_finished(self, text: str, is_learning: bool) -> None:
         """Teach each word, but for those that typing this same text has taught."""
-        words = [word.text for word in _words(text + "\n")]
-        if not is_learning:
-            self._paused.add(words)
+        words, is_draft = [word.text for word in _words(text + "\n")], self._is_draft(text)
+        if is_learning:
+            self.sentences.see_finished(text, self._was_paused_or_forgotten if is_draft else self._was_paused)
+        else:
+            self._pause(text, 0, len(text))
+            self.sentences.drop()
             words = []
-        if self._is_draft(text):
+        if is_draft:
             if is_learning:
                 self._take_back_if_respelled(text + "\n")
             taught = self._taught
             words = [word for word in words if word not in self._forgotten and not _spend(taught, hash(word))]
             self._start_anew()
-        self._learned.add([word for word in words if self._is_worth_learning(word)])
+        self._memory.add_words([word for word in words if self._is_worth_learning(word)])
 
     def withhold(self, words: Iterable[str]) -> None:
         """These were forgotten, so only typing them anew or `learn` of another text teaches them."""
         self._forgotten.add(words)
+        self.sentences.drop()
 
     def _withhold_paused(self, text: str, known: int, is_learning: bool) -> None:
         if known < len(text):
@@ -119,8 +125,29 @@ class Watcher:
             self._paused_to = max(self._paused_to, len(text))
         end = self._paused_to + _REACH
         if first < self._paused_to or 0 < first > known - _REACH:
-            near = (word for word in _words(text[:end], first - _REACH) if word.start < self._paused_to)
-            self._paused.add(word.text for word in near if word.end >= first and hash(word.text) not in self._taught)
+            self._pause(text[:end], first, self._paused_to)
+
+    def _pause(self, text: str, first: int, end: int) -> None:
+        """The words that touch a span. Common ones are withheld only after the word that they followed there."""
+        at, previous = max(0, first - _REACH), ""
+        for unit in units_of(text[at:]):
+            at += len(unit)
+            if is_word(unit) or can_grow(unit):
+                word = unit.removeprefix(" ")
+                if at >= first and at - len(word) < end and hash(word) not in self._taught:
+                    self._paused.add([word, f"{previous} {word}"])
+                previous = word
+
+    def _was_paused(self, previous: str, word: str) -> bool:
+        is_telling = not (word.isalpha() and self._vocabulary.is_common(word))
+        return (is_telling and word in self._paused) or f"{previous} {word}" in self._paused
+
+    def _was_paused_or_forgotten(self, previous: str, word: str) -> bool:
+        return self._was_paused(previous, word) or word in self._forgotten
+
+    def _is_known(self, word: str) -> bool:
+        vocabulary = self._vocabulary
+        return vocabulary.has_seen(word) or word in self._memory.words or word in (vocabulary.listed or ())
 
     def _teach(self, word: str, text: str, is_typed: bool) -> None:
         if not self._is_worth_learning(word):
@@ -129,9 +156,9 @@ class Watcher:
             times = self._taught[hash(word)]
             if times and _occurrences(text, word) <= times:
                 return
-        elif word in self._forgotten or word in self._learned:
+        elif word in self._forgotten or word in self._memory.words:
             return
-        self._learned.add([word])
+        self._memory.add_words([word])
         self._taught[hash(word)] += 1
         if len(self._taught) > _MOST_TAUGHT:
             del self._taught[next(iter(self._taught))]
@@ -142,7 +169,7 @@ class Watcher:
             self._edited = None
             is_alike = SequenceMatcher(None, caseless(old.text), caseless(new.text)).ratio() >= _ALIKE
             if new.text != old.text and is_alike and _spend(self._taught, hash(old.text)):
-                self._learned.take_back(old.text)
+                self._memory.take_back(old.text)
 
     def _is_draft(self, text: str) -> bool:
         """Whether a text has most of the words of the one being typed."""
@@ -151,7 +178,7 @@ class Watcher:
 
     def _is_worth_learning(self, word: str) -> bool:
         """A number may be a PIN, and the lexicon needs no teaching."""
-        is_a_word = len(word) <= MAX_LETTERS and any(map(str.isalpha, word))
+        is_a_word = len(word) <= MAX_LETTERS and any(map(str.isalpha, word)) and not LONG_NUMBER.search(word)
         return is_a_word and not self._vocabulary.is_common(word) and word not in self._paused
 
 
@@ -193,9 +220,3 @@ def _spend(counts: Counter[int], key: int) -> bool:
     if (left := counts.pop(key, 0)) > 1:
         counts[key] = left - 1
     return left > 0
-
-
-def _shared_length(old: str, new: str) -> int:
-    if new.startswith(old):
-        return len(old)
-    return bisect_left(range(len(old) + 1), True, key=lambda length: not new.startswith(old[:length])) - 1

@@ -5,6 +5,7 @@ before it belongs to it. A *token* is a unit, or a piece of one that has more th
 """
 
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -71,6 +72,16 @@ def units_of(text: str) -> list[str]:
     return _UNIT.findall(text)
 
 
+def words_of(text: str) -> list[str]:
+    """Without their spaces. Letters of a script that has no spaces stay together."""
+    words, runs_on = list[str](), False
+    for unit in units_of(text):
+        if is_word(unit):
+            words.append((words.pop() if runs_on and is_unspaced(unit) and unit[0] != " " else "") + unit.strip(" "))
+        runs_on = is_word(unit) and is_unspaced(unit)
+    return words
+
+
 def pieces(unit: str) -> list[str]:
     return [unit] if len(unit) <= MAX_LETTERS else _TOKEN.findall(unit)
 
@@ -120,3 +131,9 @@ def split_typed(text: str) -> tuple[list[str], str, str]:
     if can_grow(prefix) and not _TOKEN.fullmatch(prefix + "a"):
         head, prefix = head + _TOKEN.findall(prefix), ""
     return finished + head, prefix, last.removeprefix(" ")
+
+
+def shared_length(old: str, new: str) -> int:
+    if new.startswith(old):
+        return len(old)
+    return bisect_left(range(len(old) + 1), True, key=lambda length: not new.startswith(old[:length])) - 1
