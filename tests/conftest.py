@@ -39,7 +39,8 @@ def made_up_text(lines, seed):
 def compiled():
     """A command that had to compile a kernel would say so, and spend its time on that."""
     text = made_up_text(60, seed=0)
-    wholeword.train(texts=text, epochs=1, device="cpu").evaluate(text, max_words=20)
+    (model := wholeword.train(texts=text, epochs=1, device="cpu")).evaluate(text, max_words=20)
+    model.session().learn(text)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ that share goes by how often each was typed, and half by how lately.
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +22,7 @@ _LEAST_SPACING = 0.05  # the least share of a word's weight for its form with a 
 
 
 class LearnedWords:
-    def __init__(self, entries: Iterable[Entry], changes: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[Entry], changes: Collection[Entry]) -> None:
         self._words: list[str]
         self._tokens: list[str]
         self._table: np.ndarray  # [words, 2]: counts and times
@@ -86,9 +86,12 @@ class LearnedWords:
         lateness = 1 / (times.max() - times + _HALF_TRUST)
         return np.asarray((counts / counts.sum() + lateness / lateness.sum()) / 2)
 
-    def _hold(self, entries: Iterable[Entry], changes: Iterable[Entry]) -> None:
-        add_to(by_word := {entry[0]: entry for entry in entries}, changes)
-        kept = sorted(entry for entry in by_word.values() if entry[1] > 0)
+    def _hold(self, entries: Iterable[Entry], changes: Collection[Entry]) -> None:
+        """`entries` are sorted."""
+        kept = list(entries)
+        if changes:
+            add_to(by_word := {entry[0]: entry for entry in kept}, changes)
+            kept = sorted(entry for entry in by_word.values() if entry[1] > 0)
         self._words = [word for word, _, _ in kept]
         self._tokens = [" " + word for word in self._words] + self._words  # a space sorts before every letter
         self._table = np.array([[entry[column] for entry in kept] for column in (1, 2)], np.int64).T.copy()

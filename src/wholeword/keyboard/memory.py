@@ -22,7 +22,7 @@ MAX_CHARACTERS = 7_000_000  # of sentences: over a million words
 MAX_WORDS = 200_000
 
 _KEPT_SHARE = 0.9  # of a limit, so that making room is rare
-_MOST_NEWER = 20_000  # characters outside the sorted index
+_FEWEST_NEWER, _MOST_NEWER = 20, 20_000  # outside the sorted index: sentences, and characters
 _FEW = 50  # words, for which searching a sentence is faster than cutting it
 _log = logging.getLogger(__name__)
 
@@ -158,10 +158,9 @@ class Memory:
 
     def _index_all(self) -> None:
         """The last few stay out of the sorted index, since typing may take them back."""
-        rows = self._profile.sentences()[:-20]
-        older = [text for _, text in rows]
+        older, last = self._profile.all_but_last(_FEWEST_NEWER)
         self.index, self._older_characters = SentenceIndex(older), sum(map(len, older))
-        self._older = rows[-1][0] if rows else 0, len(rows)  # the last row, and how many
+        self._older = last, len(older)  # the last row, and how many
         self._index_sentences(may_have_lost=False)
 
     def _index_sentences(self, may_have_lost: bool) -> None:

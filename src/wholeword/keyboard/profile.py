@@ -75,6 +75,17 @@ class Profile:
         with self._explained():
             return self._database.execute("SELECT id, text FROM sentences WHERE id > ? ORDER BY id", [after]).fetchall()
 
+    def all_but_last(self, count: int) -> tuple[list[str], int]:
+        """The sentences, and the last row of them. As one string they come several times as fast."""
+        older = (
+            "SELECT id, text FROM sentences WHERE id <= (SELECT id FROM sentences ORDER BY id DESC LIMIT 1 OFFSET ?)"
+        )
+        with self._explained():
+            joined, last = self._database.execute(
+                f"SELECT group_concat(text, char(13)), max(id) FROM ({older} ORDER BY id)", [count]
+            ).fetchone()
+        return joined.split("\r") if joined else [], last or 0
+
     def count_sentences(self, through: int) -> int:
         with self._explained():
             return self._value("SELECT count(*) FROM sentences") - len(self.sentences(through))

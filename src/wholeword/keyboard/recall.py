@@ -22,7 +22,7 @@ from wholeword.network.ops import NUMPY, Array, Ops
 from wholeword.text.tokenizer import is_word
 from wholeword.text.vocabulary import Vocabulary
 
-_CANDIDATES = 48
+_CANDIDATES = 32
 _HALF_AGE = 30_000  # tokens, at which a use counts half
 _PER_USE = 0.75  # what each later use of a phrase leaves of an earlier one, in the count that follows new habits
 _ORDERS = np.arange(len(PHRASES))

@@ -5,7 +5,7 @@ sentence follows the same phrase at the start of a text, of a line and after a f
 """
 
 from collections.abc import Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +16,12 @@ from wholeword.text.alphabet import Ints
 from wholeword.text.case import key_of
 from wholeword.text.hashing import HASH_FACTOR, Hashes
 from wholeword.text.sentences import ends_sentence
-from wholeword.text.tokenizer import MAX_LETTERS, tokenize
+from wholeword.text.tokenizer import tokenize
 
 DEPTH = 200  # the latest occurrences that a look-up gives
 
 _START, _GAP = "\v", "\f"  # before a sentence, and before a part of one; neither is ever offered
+_APART = "\r"  # which no normalised text has
 _END_KEY = 1
 _PLACE_MASK = np.uint64(2**24 - 1)
 
@@ -84,9 +85,9 @@ class SentenceIndex:
 
     def _numbered(self, sentences: Sequence[str]) -> Ints:
         """Only the distinct stretches between white space are tokenized, which makes a long text quick to open."""
-        text = "".join([(_GAP if own[0] == " " else _START) + own for own in sentences]).encode(
-            "utf-8", "surrogatepass"
-        )
+        if not sentences:
+            return np.zeros(0, np.int64)
+        text = _START.join(["", *sentences]).replace(_START + " ", _GAP + " ").encode("utf-8", "surrogatepass")
         data = np.frombuffer(text, np.uint8)
         most = int((data <= ord(" ")).sum()) * 2 + 1
         slots, stretches, spans = (
@@ -95,21 +96,20 @@ class SentenceIndex:
             np.empty((most, 3), np.int64),
         )
         count, distinct = _number_stretches(data, slots, stretches, spans)
-        texts = [text[first:end].decode("utf-8", "surrogatepass") for first, end in spans[:distinct, :2].tolist()]
-        cut = [
-            [own] if own[1:].isalpha() and own.isascii() and own[0] == " " and len(own) < MAX_LETTERS else tokenize(own)
-            for own in texts
-        ]
-        numbers, tokens = self._numbers, list(chain.from_iterable(cut))
+        joined = _APART.encode().join(
+            [text[first:end] for first, end in zip(*spans[:distinct, :2].T.tolist(), strict=True)]
+        )
+        tokens, numbers = tokenize(joined.decode("utf-8", "surrogatepass") + _APART), self._numbers
         new = [token for token in dict.fromkeys(tokens) if token not in numbers]
         numbers.update(zip(new, range(len(numbers), len(numbers) + len(new)), strict=True))
         self.tokens += new
         self._keys = np.concatenate([self._keys, np.array(list(map(_key, new)), np.int64).view(np.uint64)])
 
-        sizes = np.fromiter(map(len, cut), np.int64, len(cut))
-        own, firsts = sizes[stretches[:count]], (sizes.cumsum() - sizes)[stretches[:count]]
-        rows = np.repeat(firsts - own.cumsum() + own, own) + np.arange(own.sum())
-        return np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens)).take(np.asarray(rows, np.int64))
+        cut = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
+        ends = np.flatnonzero(cut == numbers[_APART])
+        sizes = (np.diff(ends, prepend=-1) - 1)[stretches[:count]]
+        rows: Ints = np.repeat(ends[stretches[:count]] - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+        return cut[rows]
 
     def _phrases(self, numbers: Ints) -> Hashes:
         """[places, PHRASES], and zero where the token is never offered."""

@@ -172,7 +172,7 @@ class Session:
         return self._memory.save_error
 
     def close(self) -> None:
-        """Let go of the profile. All is written as it is learned, so without this only an unfinished sentence is lost."""
+        """Let go of the profile. Without this, only a sentence that is being typed is lost."""
         with self._lock:
             self._watcher.sentences.finish()
             self._memory.save()

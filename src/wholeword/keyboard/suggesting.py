@@ -24,6 +24,7 @@ INVENTED_FLOOR = 0.01  # an invented word less likely than this gives way to any
 _LISTED_FACTOR = 3  # on the floor, where a word list makes an unknown word more suspect
 _FILLING_FACTOR = 0.1  # on the floor: below that, and below the floor itself with a word list, its place stays empty
 
+_NEGLIGIBLE = 1e-3  # another case of the typed letters, against them
 _WIDEST_SEARCH = 1024
 
 _Form = tuple[float, str, list[float]]  # a log probability, the word, and the log terms of its base weight
@@ -120,10 +121,11 @@ def _readings(network: Network, request: Request, beam: int) -> list[_Reading]:
     weights = {prefix: 1.0 if same_case else OTHER_FORM for prefix, same_case in forms_of(request.prefix).items()}
     if is_word(request.prefix) and not request.prefix.startswith(" "):
         weights |= {" " + prefix: OTHER_FORM for prefix in weights}
+    least = _NEGLIGIBLE * context.known_total(request.prefix) if len(weights) > 1 else 0
     readings = [
         _Reading(request, Query(context, prefix), weight)
         for prefix, weight in weights.items()
-        if prefix == request.prefix or context.known_total(prefix) > 0
+        if prefix == request.prefix or weight * context.known_total(prefix) > least
     ]
     prefers_known = policy.invented_floor > 0 and beam > 0 and network.settings.has("counts")
     readings[0].asks_vocabulary = policy.known_only or (prefers_known and bool(readings[0].query.letters))

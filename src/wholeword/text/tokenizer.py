@@ -87,7 +87,8 @@ def pieces(unit: str) -> list[str]:
 
 
 def tokenize(text: str) -> list[str]:
-    return [token for unit in units_of(text) for token in pieces(unit)]
+    units = units_of(text)
+    return units if max(map(len, units), default=0) <= MAX_LETTERS else [own for unit in units for own in pieces(unit)]
 
 
 def stream_units(chunks: Iterable[str]) -> Iterator[str]:

@@ -37,6 +37,7 @@ class WordList:
         """`index` has each word's id. Without it, every word has a share."""
         self.name, self.words, self.ids, self.shares, self._index = name, words, ids, shares, index
         self._ids, self._shares = ids.data, shares.data  # which give Python's own numbers, and faster
+        self._is_full = len(ids) == len(words)
 
     @classmethod
     def of(cls, name: Name, shares: Mapping[str, float]) -> Self:
@@ -84,7 +85,10 @@ class WordList:
         if self._index is None:
             row = bisect_left(self.words, word)
             return self._shares[row] if row < len(self.words) and self.words[row] == word else 0.0
-        at = self._index.get(word, -1)
+        if (at := self._index.get(word)) is None:
+            return 0.0
+        if self._is_full:
+            return self._shares[at]
         row = bisect_left(self._ids, at)
         return self._shares[row] if row < len(self._ids) and self._ids[row] == at else 0.0
 
@@ -101,6 +105,6 @@ class WordList:
         return self._rows(*span_of(self.words, prefix))
 
     def _rows(self, first: int, end: int) -> tuple[int, int]:
-        if first == end or len(self._ids) == len(self.words):
+        if first == end or self._is_full:
             return first, end
         return bisect_left(self._ids, first), bisect_left(self._ids, end)
