@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import scale
+from benchmarks import languages, scale
 from benchmarks.arena import LARGE, Arena
 from benchmarks.keyboard import tables as keyboard
 from benchmarks.knowledge import tables as knowledge
@@ -49,6 +49,7 @@ def main() -> None:
     Speed(plan).run()
     keyboard.run(plan)
     knowledge.run(plan)
+    languages.run(plan)
     speech.run(plan)
     fill_tables(ROOT / "docs" / "benchmarks.md", lambda name: TABLES[name](plan))
     plot(plan).savefig(ROOT / "docs" / "figures" / "bits-by-time.png", dpi=110)

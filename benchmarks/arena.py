@@ -51,7 +51,7 @@ class Arena:
         return self.store.one(**key)
 
     def text(self, corpus: str, split: str) -> Path:
-        if corpus in scripts.PACKAGES:
+        if corpus in scripts.PACKAGES | scripts.LANGUAGES:
             return scripts.build(corpus, self.scratch / "corpora" / corpus) / f"{split}.txt"
         if corpus == SPOKEN:
             path = self.scratch / f"{corpus} {split}.txt"

@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from benchmarks import interfaces, scale, scripts
+from benchmarks import interfaces, languages, scale, scripts
 from benchmarks.arena import Arena
 from benchmarks.job import Entrant
 from benchmarks.keyboard import tables as keyboard
@@ -185,5 +185,6 @@ TABLES: dict[str, Callable[[Plan], str]] = {
     "growth": growth,
     **keyboard.TABLES,
     **knowledge.TABLES,
+    "languages": languages.table_of,
     **speech.TABLES,
 }

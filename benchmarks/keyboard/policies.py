@@ -12,7 +12,8 @@ from experiments.store import Row
 from wholeword.evaluation.evaluate import Place, guesses_at, places_in
 from wholeword.evaluation.measures import SUGGESTIONS, Ask, first_words, keystroke_savings, play
 from wholeword.io.files import read_text
-from wholeword.keyboard.suggesting import BY_PROBABILITY, Policy, Request, is_written, suggest
+from wholeword.keyboard.readings import Policy, Request
+from wholeword.keyboard.suggesting import BY_PROBABILITY, is_written, suggest
 from wholeword.network.network import Network
 from wholeword.text.case import fold, plain_letter
 from wholeword.text.tokenizer import MAX_LETTERS, normalise

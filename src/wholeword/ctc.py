@@ -4,7 +4,7 @@ import os
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NoReturn, Self
@@ -17,8 +17,8 @@ from wholeword.model import Model, load
 from wholeword.speech.word_scorer import WordScorer
 from wholeword.text.case import fold
 from wholeword.text.conventions import Conventions
-from wholeword.text.tokenizer import tokenize
-from wholeword.text.vocabulary import Vocabulary
+from wholeword.text.tokenizer import is_unspaced
+from wholeword.text.unigrams import Unigrams
 
 # Every word costs alpha · ln p, so without a bonus words are run together wherever a space is in doubt.
 ALPHA = 0.7
@@ -37,7 +37,7 @@ class State:
 
 
 class LanguageModel:
-    """pyctcdecode's AbstractLanguageModel. A word scores alpha · ln p + beta."""
+    """pyctcdecode's AbstractLanguageModel. A word scores alpha · ln p + beta, as does a letter with no spaces."""
 
     order = 4  # `decode` merges beams that agree on their last order − 1 words
 
@@ -46,11 +46,14 @@ class LanguageModel:
     ) -> None:
         self.alpha, self.beta, self.score_boundary = alpha, beta, score_boundary
         characters = {c for label in labels if not _SPECIAL_LABEL.fullmatch(label) for c in label}
-        _check_labels(characters, model.network.vocabulary)
         has_small, has_capitals = any(map(str.islower, characters)), any(map(str.isupper, characters))
         written = Conventions(has_small, has_capitals, has_punctuation=bool(characters & set(".,。，،।")))
-        self._scorer = WordScorer(model.network, written)
-        self._unigrams = model.network.vocabulary.unigrams
+        self._scorer, vocabulary = WordScorer(model.network, written), model.network.vocabulary
+        self._tokenize, counts = vocabulary.tokenizer.tokenize, Counter[str]()
+        for token, count in vocabulary.counts.items():
+            counts[vocabulary.case.upper(token) if has_capitals and not has_small else token] += count
+        _check_labels(characters, counts)
+        self._unigrams = Unigrams(counts, vocabulary.listed, vocabulary.listed_weight)
         # The last frame asks again, and so does a search for weights.
         self._step = lru_cache(1 << 14)(self._scorer.step)
         self._end = lru_cache(1 << 10)(self._scorer.end)
@@ -63,12 +66,22 @@ class LanguageModel:
         log_prob, history = self._step(prev_state.history, word) if word else (0.0, prev_state.history)
         if is_last_word and self.score_boundary:
             log_prob += self._end(history)[0]
-        return self.alpha * log_prob + self.beta * bool(word), State(history)
+        return self.alpha * log_prob + self.beta * (sum(map(is_unspaced, self._tokenize(word))) or bool(word)), State(
+            history
+        )
 
     def score_partial_token(self, partial_token: str) -> float:
         """What the finished word can expect with no context, so that finished and unfinished words compete fairly."""
-        *whole, last = tokenize(unicodedata.normalize("NFC", partial_token)) or [""]
+        *whole, last = self._tokenize(unicodedata.normalize("NFC", partial_token)) or [""]
         return self.alpha * (sum(map(self._unigrams.log_prob, whole)) + self._unigrams.log_prefix(last)) + self.beta
+
+    def score_letters(self, prev_state: State, partial_token: str) -> float:
+        """For a script without spaces, whose letters are tokens: their score in context, before any space has come."""
+        total, history = 0.0, prev_state.history
+        for token in self._tokenize(unicodedata.normalize("NFC", partial_token)):
+            log_prob, history = self._step(history, token)
+            total += self.alpha * log_prob + self.beta * is_unspaced(token)
+        return total
 
     def reset_params(self, **params: Any) -> None:
         for name in ("alpha", "beta", "score_boundary"):
@@ -104,9 +117,9 @@ def build_ctcdecoder(
     return Decoder(alphabet, LanguageModel(labels, model, alpha, beta, lm_score_boundary))
 
 
-def _check_labels(characters: Collection[str], vocabulary: Vocabulary) -> None:
+def _check_labels(characters: Collection[str], counts: Mapping[str, int]) -> None:
     writable, letters = set(fold("".join(characters))), Counter[str]()
-    for token, count in vocabulary.counts.items():
+    for token, count in counts.items():
         for letter in filter(str.isalpha, fold(token)):
             letters[letter] += count
     missing = [

@@ -14,8 +14,9 @@ from wholeword.io import model_file
 from wholeword.io.atomic import Access, access_to
 from wholeword.io.model_format import FORMAT_VERSION
 from wholeword.keyboard.blocklist import Blocked, Blocklist, as_blocklist
+from wholeword.keyboard.readings import Policy
 from wholeword.keyboard.session import Session, checked_beam
-from wholeword.keyboard.suggesting import Policy, Suggestion
+from wholeword.keyboard.suggesting import Suggestion
 from wholeword.network.network import Network
 from wholeword.scoring.bits import WordScore, score_stream
 from wholeword.scoring.documents import DocumentScore, score_document

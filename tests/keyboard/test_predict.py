@@ -11,7 +11,7 @@ from tests.text.test_tokenizer import ANY_TEXT
 from tests.tiny import filled
 from wholeword.inference import incremental
 from wholeword.text.case import fold
-from wholeword.text.tokenizer import is_word, normalise, split_typed, units_of
+from wholeword.text.tokenizer import is_unspaced, is_word, normalise, split_typed, units_of
 
 
 def words(model, text, k=3, **options):
@@ -50,7 +50,7 @@ def test_k_different_whole_words_for_any_text(model, text):
     assert all(is_word(s.word) and " " not in s.word for s in suggestions)
     assert len({fold(s.word) for s in suggestions}) == len(suggestions)
     typed = split_typed(normalise(text))[2]
-    if not typed or is_word(typed):
+    if not typed or (is_word(typed) and not is_unspaced(typed)):
         assert 1 <= len(suggestions) <= len(filled(model, text, 4)) == 4
         assert all(fold(normalise(s.word)).startswith(fold(typed)) for s in suggestions)
 

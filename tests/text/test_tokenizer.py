@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from tests.tiny import node_after
 from wholeword.text.alphabet import END, ESCAPE_ASTRAL, ESCAPE_BASIC, FIRST_DIGIT, SPACE, Alphabet
-from wholeword.text.tokenizer import MAX_LETTERS, normalise, split_typed, stream_units, tokenize, units_of
+from wholeword.text.tokenizer import MAX_LETTERS, TOKENIZER, normalise, split_typed, tokenize, units_of
 
 TRICKY = st.lists(
-    st.sampled_from([*"aB1'’ .\n\r\t\u0301e好กั😀\u200d=\u0338\u1100\u1161", "x" * 28, "\u0301" * 29])
+    st.sampled_from([*"aB1'’ .\n\r\t\u0301e好กั😀\u200d=\u0338\u1100\u1161·\u200cא\"🇪🏽\ufe0f", "x" * 28, "\u0301" * 29])
 ).map("".join)
 ANY_TEXT = st.text(st.characters()) | TRICKY
-ALPHABET = Alphabet(" \n'’aAbBx.\u0301好")
+ALPHABET = Alphabet(" \n'’aAbBx.\u0301好·\u200c\u200d\"🇪🏽")
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,9 @@ ALPHABET = Alphabet(" \n'’aAbBx.\u0301好")
         ("the 18th 3.5", ["the", " 18th", " 3", ".", "5"]),
         ("你好 abcกัน", ["你", "好", " abc", "กั", "น"]),
         ("हिन्दी 한국어", ["हिन्दी", " 한국어"]),
+        ('instal·lació ·a ארה״ב צה"ל a"b', ["instal·lació", " ·", "a", " ארה״ב", ' צה"ל', " a", '"', "b"]),
+        ("می\u200cخواهم ශ්\u200dරී", ["می\u200cخواهم", " ශ්\u200dරී"]),
+        ("👍🏽🇨🇿🇫🇮 👨\u200d👩\u200d👧❤️😀", ["👍🏽", "🇨🇿", "🇫🇮", " 👨\u200d👩\u200d👧", "❤️", "😀"]),
         (" " + "a" * 31, [" " + "a" * 30, "a"]),
     ],
 )
@@ -61,7 +64,7 @@ def test_spelling_many_words_at_once_matches_spelling_by_hand(text):
 
 @given(st.lists(ANY_TEXT) | TRICKY.map(list))
 def test_streaming_matches_cutting_the_whole(chunks):
-    assert list(stream_units(chunks)) == units_of(normalise("".join(chunks)))
+    assert list(TOKENIZER.stream_units(chunks)) == units_of(normalise("".join(chunks)))
 
 
 @given(ANY_TEXT)
@@ -78,6 +81,8 @@ def test_typed_text_is_split_without_loss(text):
         ("see you ", " ", ""),
         ("I haven'", " haven'", "haven'"),
         ("so,", "", ""),
+        ("la instal·", " instal·", "instal·"),
+        ("ไม", "ม", "ม"),
         ("你好", "", ""),
         ("a" * MAX_LETTERS, "", "a" * MAX_LETTERS),
         ("a" * (MAX_LETTERS + 2), "aa", "a" * (MAX_LETTERS + 2)),
@@ -90,4 +95,4 @@ def test_the_last_token_is_provisional(text, prefix, word):
 @given(ANY_TEXT, st.integers(1, 5))
 def test_slices_of_a_large_chunk_cut_as_the_whole_does(text, size):
     with mock.patch("wholeword.text.tokenizer._SLICE", size):
-        assert list(stream_units([text])) == units_of(normalise(text))
+        assert list(TOKENIZER.stream_units([text])) == units_of(normalise(text))

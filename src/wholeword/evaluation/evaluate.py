@@ -7,19 +7,11 @@ from itertools import chain, islice
 from wholeword.evaluation.measures import Ask, Measures, Outcome, first_words, play, ranking, summarise
 from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.state import contexts_along
-from wholeword.keyboard.suggesting import Policy, Request, suggest
+from wholeword.keyboard.readings import Policy, Request
+from wholeword.keyboard.suggesting import suggest
 from wholeword.network.network import Network
 from wholeword.scoring.bits import score_units
-from wholeword.text.tokenizer import (
-    MAX_LETTERS,
-    can_grow,
-    is_word,
-    pieces,
-    split_typed,
-    stream_units,
-    tokenize,
-    units_of,
-)
+from wholeword.text.tokenizer import MAX_LETTERS, can_grow, is_word
 
 _USUAL = Policy()
 
@@ -37,7 +29,7 @@ class Place:
         typed = self.unit[: self.unit.startswith(" ") + shown]
         if len(self.unit) - len(typed) > 2 * MAX_LETTERS or (shown and not can_grow(typed)):
             return None
-        head, prefix, word = split_typed(typed)
+        head, prefix, word = self.contexts[0].spelled.network.vocabulary.tokenizer.split_typed(typed)
         if len(head) >= len(self.contexts):
             return None
         return Request(self.contexts[len(head)], head[-1] if head else self.previous, prefix, word, k, policy)
@@ -45,7 +37,7 @@ class Place:
 
 def evaluate(network: Network, chunks: Iterable[str], beam: int, max_words: int | None) -> Measures:
     """Only the start of the text, whose words are ranked, is held in memory."""
-    units = stream_units(chunks)
+    units = network.vocabulary.tokenizer.stream_units(chunks)
     start = list(_through_word(units, max_words and max_words + 1))
     outcomes = play_text(network, text := "".join(start), beam, max_words)
     bits, characters = _bits_per_char(network, chain(start, units))
@@ -58,7 +50,7 @@ def evaluate(network: Network, chunks: Iterable[str], beam: int, max_words: int 
 
 def play_text(network: Network, text: str, beam: int, max_words: int | None, policy: Policy = _USUAL) -> list[Outcome]:
     """How the model does on each of the first words of a normalised text."""
-    outcomes = first_words(text, max_words)
+    outcomes = first_words(text, max_words, network.vocabulary.tokenizer)
     places = places_in(network, text[: outcomes[-1].start + len(outcomes[-1].word)])
     for outcome, place in zip(outcomes, places, strict=True):
 
@@ -78,9 +70,9 @@ def guesses_at(
 
 
 def places_in(network: Network, text: str) -> Iterator[Place]:
-    contexts, previous = contexts_along(network, tokenize(text)), "\n"
-    for unit in units_of(text):
-        tokens = pieces(unit)
+    contexts, previous = contexts_along(network, network.vocabulary.tokenizer.tokenize(text)), "\n"
+    for unit in network.vocabulary.tokenizer.units(text):
+        tokens = network.vocabulary.tokenizer.pieces(unit)
         place = Place(unit, previous, list(islice(contexts, len(tokens))))
         if is_word(unit):
             yield place

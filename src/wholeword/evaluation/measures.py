@@ -11,7 +11,7 @@ from typing import Any
 
 from wholeword.errors import WholewordError
 from wholeword.text.case import fold
-from wholeword.text.tokenizer import is_word, normalise, units_of
+from wholeword.text.tokenizer import TOKENIZER, Tokenizer, is_word, normalise
 
 SUGGESTIONS = 3
 
@@ -78,10 +78,10 @@ def measure(predict: Callable[[str, int], Iterable[Any]], text: str, max_words: 
     return summarise(text, outcomes)
 
 
-def first_words(text: str, max_words: int | None) -> list[Outcome]:
+def first_words(text: str, max_words: int | None, tokenizer: Tokenizer = TOKENIZER) -> list[Outcome]:
     if max_words is not None and max_words < 1:
         raise WholewordError(f"max_words is {max_words}; give 1 or more")
-    outcomes = list(islice(_words(text), max_words))
+    outcomes = list(islice(_words(text, tokenizer), max_words))
     if not outcomes:
         raise WholewordError("the text has no words; give text that has some")
     return outcomes
@@ -128,9 +128,9 @@ def keystroke_savings(text: str, outcomes: Sequence[Outcome]) -> float:
     return sum(keys_saved(text, outcome) for outcome in outcomes) / characters
 
 
-def _words(text: str) -> Iterator[Outcome]:
+def _words(text: str, tokenizer: Tokenizer = TOKENIZER) -> Iterator[Outcome]:
     end = 0
-    for unit in units_of(text):
+    for unit in tokenizer.units(text):
         end += len(unit)
         if is_word(unit):
             word = unit.removeprefix(" ")

@@ -7,7 +7,7 @@ from itertools import pairwise
 from wholeword.errors import WholewordError
 from wholeword.inference.state import CHUNK, State, advance, start_state
 from wholeword.network.network import Network
-from wholeword.text.tokenizer import LOOKAHEAD, MAX_LETTERS, normalise, split_typed, tokenize
+from wholeword.text.tokenizer import LOOKAHEAD, MAX_LETTERS, normalise
 
 MAX_CONTEXT = 1_000_000  # characters
 
@@ -49,7 +49,7 @@ class IncrementalReader:
         self._text = text
 
         bookmark = bookmarks[-1]
-        tokens, prefix, word = split_typed(text[bookmark.offset :])
+        tokens, prefix, word = self._network.vocabulary.tokenizer.split_typed(text[bookmark.offset :])
         singly_from = max(0, len(tokens) - _SINGLY)
         starts = [*range(0, singly_from, CHUNK), *range(singly_from, len(tokens) + 1)]
         for start, end in pairwise(starts):
@@ -73,7 +73,7 @@ class IncrementalReader:
         """The last `count` tokens of a normalised text, finished or not, and the state before them."""
         self.read(text)
         for bookmark in reversed(self._bookmarks):
-            if len(tokens := tokenize(text[bookmark.offset :])) >= count:
+            if len(tokens := self._network.vocabulary.tokenizer.tokenize(text[bookmark.offset :])) >= count:
                 break
         return advance(self._network, bookmark.state, tokens[:-count]), tokens[-count:]
 

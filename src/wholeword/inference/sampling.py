@@ -13,7 +13,7 @@ from wholeword.inference.incremental import IncrementalReader
 from wholeword.inference.sources.source import WordList
 from wholeword.inference.state import advance, next_context
 from wholeword.network.network import Network
-from wholeword.text.tokenizer import MAX_LETTERS, is_token, is_word, tokenize
+from wholeword.text.tokenizer import MAX_LETTERS, is_word
 
 IsBlocked = Callable[[str], bool]
 
@@ -78,8 +78,15 @@ def draw_token(
         yield prefix
 
     for token in draws():
-        stays_apart = len(previous) >= MAX_LETTERS or tokenize(previous + token) == [previous, token]
-        if is_token(token) and stays_apart and not (is_blocked and token != prefix and is_blocked(token)):
+        stays_apart = len(previous) >= MAX_LETTERS or network.vocabulary.tokenizer.tokenize(previous + token) == [
+            previous,
+            token,
+        ]
+        if (
+            network.vocabulary.tokenizer.is_token(token)
+            and stays_apart
+            and not (is_blocked and token != prefix and is_blocked(token))
+        ):
             return token
     raise WholewordError("this model finds no word to write here; train it on more text or for longer")
 

@@ -16,7 +16,7 @@ from wholeword.pretrained.attached import PLACE_FACTS, WORD_FACTS, Pretrained
 from wholeword.settings import Settings
 from wholeword.text.alphabet import SPACE, SYMBOL_BITS, Alphabet
 from wholeword.text.frequencies import Frequencies
-from wholeword.text.tokenizer import MAX_LETTERS
+from wholeword.text.tokenizer import MAX_LETTERS, Tokenizer
 from wholeword.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 3
@@ -29,6 +29,8 @@ _SKIPGRAMS = "skipgrams"
 _LISTED, _CENTIBELS = "listed.words", "listed.centibels"
 _PRETRAINED_TEXTS = "name", "revision", "primer"
 _PRETRAINED_ARRAYS = "wholeness", "share_weights", "word_weights"
+_FIRST_TOKENIZER = {"joiners": "'’", "extenders": "", "hebrew_quote": False, "emoji": False}  # of formats 1 and 2
+_MOST_JOINERS = 100
 _SCALES = ".scales"  # of an 8-bit matrix's rows
 _SMALLEST_EIGHT_BIT = 4096  # weights; a smaller matrix would save nothing worth its precision
 _PLANES = 10  # bytes of a follower: its word, its phrase and its count
@@ -44,6 +46,9 @@ def encode(network: Network, eight_bit: bool = False) -> tuple[dict[str, Any], T
         "characters": vocabulary.alphabet.characters,
         "language": vocabulary.language,
         "listed_weight": vocabulary.listed_weight,
+        "tokenizer": asdict(vocabulary.tokenizer),
+        "compounds": dict(vocabulary.compounds),
+        "openers": sorted(vocabulary.openers),
     }
     text = json.dumps(words, ensure_ascii=False, separators=(",", ":"))
     tensors: Tensors = {}
@@ -133,8 +138,20 @@ def _decode_vocabulary(packed: np.ndarray, version: int, listed: Frequencies | N
     # Kernels check no bounds, so whatever they index by is checked here.
     if words["lexicon"] != sorted(words["counts"].keys() & words["lexicon"]) or not words["characters"].startswith(" "):
         raise ValueError("the lexicon or the alphabet does not fit the words")
-    lists = listed, float(words.get("listed_weight", 0)), str(words.get("language", ""))
-    return Vocabulary(words["counts"], words["lexicon"], words["affixes"], Alphabet(words["characters"]), *lists)
+    tokenizer = Tokenizer(**words.get("tokenizer", _FIRST_TOKENIZER))
+    if not 0 < len(tokenizer.joiners + "") < _MOST_JOINERS or len(tokenizer.extenders + "") > _MOST_JOINERS:
+        raise ValueError("the tokenizer has too many rules")
+    return Vocabulary(
+        words["counts"],
+        words["lexicon"],
+        words["affixes"],
+        Alphabet(words["characters"], tokenizer=tokenizer),
+        listed,
+        float(words.get("listed_weight", 0)),
+        str(words.get("language", "")),
+        dict(words.get("compounds", {})),
+        frozenset(words.get("openers", ())),
+    )
 
 
 def _narrowed(weight: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from wholeword.errors import WholewordError
 from wholeword.keyboard.session import Session
+from wholeword.text.case import fold
 from wholeword.text.tokenizer import normalise
 
 _SUGGESTIONS = 21  # the challenge looks at 20, and the word as typed has nothing to add
@@ -39,7 +40,8 @@ class Challenger:
     def _continuations(self, text: str) -> list[tuple[str, float]]:
         session = self._session
         typed = session.word_so_far(text)
-        found = [(s.word[len(typed) :], s.probability) for s in session.predict(text, _SUGGESTIONS)]
+        offered = (own for own in session.predict(text, _SUGGESTIONS) if fold(own.word).startswith(fold(typed)))
+        found = [(own.word[len(typed) :], own.probability) for own in offered]  # the protocol only appends
         space = ""
         if found and not typed and text[-1:].strip():  # after punctuation, a word may or may not get a space
             space = max(("", " "), key=lambda space: session.log_prob(text, space + found[0][0]))

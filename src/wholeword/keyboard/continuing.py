@@ -10,7 +10,7 @@ from wholeword.inference.dynamic_vocabulary import Context, Query
 from wholeword.inference.state import State, advance
 from wholeword.network.network import Network
 from wholeword.text.sorted_words import branches
-from wholeword.text.tokenizer import APOSTROPHES, can_grow, is_token, tokenize
+from wholeword.text.tokenizer import Tokenizer, can_grow
 
 OTHER = ""  # stands for all the characters that are not listed
 
@@ -24,8 +24,8 @@ def next_characters(network: Network, context_of: ContextOf, state: State, token
     """
     listed = dict.fromkeys(network.vocabulary.characters + network.vocabulary.alphabet.characters)
     ways: list[tuple[float, Context, str, str]] = []  # the log weight of the finished tokens; the last; the prefix
-    log_weight = 0.0
-    if len(tokens) == 2 and not (tokens[1] in APOSTROPHES and is_token(tokens[0] + tokens[1] + "a")):
+    log_weight, tokenizer = 0.0, network.vocabulary.tokenizer
+    if len(tokens) == 2 and not (tokenizer.may_join(*tokens) and tokenizer.is_token(tokens[0] + tokens[1] + "א")):
         state, tokens = advance(network, state, tokens[:1]), tokens[1:]
     for first, token in enumerate(tokens):
         ways.append((log_weight, context := context_of(state), "", "".join(tokens[first:])))
@@ -35,13 +35,14 @@ def next_characters(network: Network, context_of: ContextOf, state: State, token
     for _, context, _, prefix in ways:
         listed |= dict.fromkeys(c for words in context.own_words() for c, _ in branches(words, prefix))
 
-    examples = dict(zip(kinds := list(map(_kind, listed)), listed, strict=True))
+    examples = dict(zip(kinds := [_kind(tokenizer, c) for c in listed], listed, strict=True))
     log_weights = np.full(len(listed) + 1, -np.inf)
     for log_weight, context, finished, prefix in ways:
         found = log_prefixes(context, prefix, list(listed))
         # The speller leaks a little to sequences that the tokenizer never makes, such as "the" and then "re".
         fits = {
-            k: _joins(tokens, prefix, c) if prefix else tokenize(finished + c)[-1] == c for k, c in examples.items()
+            k: _joins(tokenizer, tokens, prefix, c) if prefix else tokenizer.tokenize(finished + c)[-1] == c
+            for k, c in examples.items()
         }
         is_cut_so = map(fits.__getitem__, kinds)
         log_weights = np.logaddexp(log_weights, np.where([*is_cut_so, True], log_weight + found, -np.inf))
@@ -54,7 +55,7 @@ def log_prob(network: Network, context_of: ContextOf, state: State, prefix: str,
 
     If it leaves the prefix as a token of its own, the end of that token is taken as given.
     """
-    tokens, total = tokenize(prefix + continuation), 0.0
+    tokens, total = network.vocabulary.tokenizer.tokenize(prefix + continuation), 0.0
     if tokens and tokens[0] == prefix:
         state, tokens, prefix = advance(network, state, tokens[:1]), tokens[1:], ""
     for token in tokens:
@@ -65,13 +66,13 @@ def log_prob(network: Network, context_of: ContextOf, state: State, prefix: str,
 
 
 @lru_cache(maxsize=1 << 14)
-def _kind(character: str) -> tuple[int, ...]:
+def _kind(tokenizer: Tokenizer, character: str) -> tuple[int, ...]:
     """Characters of one kind are cut alike."""
-    return character in APOSTROPHES, character == " ", *(len(tokenize(before + character)) for before in "a. ")
+    cuts = (len(tokenizer.tokenize(before + character)) for before in ("a", ".", " ", ".\u200d", "🇪", 'א"'))
+    return tokenizer.may_join("a", character), character == '"', character == " ", *cuts
 
 
-def _joins(tokens: Sequence[str], prefix: str, character: str) -> bool:
+def _joins(tokenizer: Tokenizer, tokens: Sequence[str], prefix: str, character: str) -> bool:
     if len(tokens) == 2 and prefix == tokens[1] and can_grow(character):
         return False  # the apostrophe would belong to the word before
-    grown = prefix + character
-    return len(tokenize(grown + "a" * (character in APOSTROPHES and can_grow(prefix)))) == 1
+    return len(tokenizer.tokenize(prefix + character + "א" * tokenizer.may_join(prefix, character))) == 1

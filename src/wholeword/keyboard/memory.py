@@ -16,7 +16,7 @@ from wholeword.keyboard.profile import Changes, Entry, Profile
 from wholeword.keyboard.recall import recalled
 from wholeword.keyboard.sentence_index import SentenceIndex
 from wholeword.text.case import caseless, runs_of
-from wholeword.text.tokenizer import is_unspaced, is_word, units_of
+from wholeword.text.tokenizer import Tokenizer, is_unspaced, is_word, units_of
 
 MAX_CHARACTERS = 7_000_000  # of sentences: over a million words
 MAX_WORDS = 200_000
@@ -28,7 +28,8 @@ _log = logging.getLogger(__name__)
 
 
 class Memory:
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
         self._profile, self._unsaved = profile, Changes({}, [], [])
         self.save_error: str | None = None
         self.changes = 0
@@ -159,7 +160,7 @@ class Memory:
     def _index_all(self) -> None:
         """The last few stay out of the sorted index, since typing may take them back."""
         older, last = self._profile.all_but_last(_FEWEST_NEWER)
-        self.index, self._older_characters = SentenceIndex(older), sum(map(len, older))
+        self.index, self._older_characters = SentenceIndex(older, self._tokenizer), sum(map(len, older))
         self._older = last, len(older)  # the last row, and how many
         self._index_sentences(may_have_lost=False)
 

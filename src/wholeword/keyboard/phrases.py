@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Context, Query
 from wholeword.inference.state import State, advance
+from wholeword.keyboard.readings import Request
 from wholeword.keyboard.recall import age_weights, respaced
 from wholeword.keyboard.sentence_index import SentenceIndex
-from wholeword.keyboard.suggesting import Request, Suggestion
+from wholeword.keyboard.suggesting import Suggestion
 from wholeword.network.network import Network
 from wholeword.text.case import fold
 from wholeword.text.sentences import ends_sentence
@@ -73,7 +74,8 @@ class PhraseSearch:
                 space = " " * (request.prefix.startswith(" ") or request.may_add_space)
                 if own := self._cut(self._likeliest(space + word.word), bar, False):
                     found.setdefault(fold(own[0]), own)
-        return list(found.values())[: request.k]
+        upper = self.ahead.network.vocabulary.case.upper if request.shouts else str
+        return [(upper(text), probability) for text, probability in list(found.values())[: request.k]]
 
     def _stored(self, index: SentenceIndex, before: Sequence[str]) -> list[Tokens]:
         """What followed the longest phrases, commonest first."""

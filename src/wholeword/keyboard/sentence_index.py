@@ -4,6 +4,7 @@ A phrase is the keys of the last tokens. All that ends a sentence has one key, w
 sentence follows the same phrase at the start of a text, of a line and after a full stop.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -14,9 +15,10 @@ from wholeword.counts.phrases import LONGEST, hash_phrases
 from wholeword.runtime.kernels import kernel
 from wholeword.text.alphabet import Ints
 from wholeword.text.case import key_of
+from wholeword.text.compounds import COMPOUND, Compounds
 from wholeword.text.hashing import HASH_FACTOR, Hashes
 from wholeword.text.sentences import ends_sentence
-from wholeword.text.tokenizer import tokenize
+from wholeword.text.tokenizer import TOKENIZER, Tokenizer
 
 DEPTH = 200  # the latest occurrences that a look-up gives
 
@@ -34,11 +36,12 @@ class Occurrences(NamedTuple):
 class SentenceIndex:
     """Most sentences are in sorted arrays. The latest few are searched one by one, and so are cheap to replace."""
 
-    def __init__(self, sentences: Sequence[str]) -> None:
+    def __init__(self, sentences: Sequence[str], tokenizer: Tokenizer = TOKENIZER) -> None:
+        self._tokenizer = tokenizer
         self.tokens: list[str] = []
         self._numbers: dict[str, int] = {}
         self._keys = np.zeros(0, np.uint64)
-        self._older = self._numbered(sentences)
+        self._older, self._older_compounds = self._numbered(sentences)
         entries = self._phrases(self._older).T & ~_PLACE_MASK | np.arange(len(self._older), dtype=np.uint64)
         self._entries = np.ascontiguousarray(entries)
         self._entries.sort()
@@ -46,7 +49,8 @@ class SentenceIndex:
         self.set_newer([])
 
     def set_newer(self, sentences: Sequence[str]) -> None:
-        self._newer = self._numbered(sentences)
+        self._newer, compounds = self._numbered(sentences)
+        self.compounds = self._older_compounds, compounds
         before = self._older[-4 * LONGEST :]
         self._newer_phrases = self._phrases(np.concatenate([before, self._newer]))[len(before) :].T.copy()
         self.counts = np.bincount(self._newer, minlength=len(self.tokens))
@@ -56,6 +60,10 @@ class SentenceIndex:
 
     def __contains__(self, token: object) -> bool:
         return isinstance(token, str) and token in self._numbers and self.counts[self._numbers[token]] > 0
+
+    def count_of(self, word: str) -> int:
+        """With or without a space."""
+        return sum(int(self.counts[self._numbers[token]]) for token in (word, " " + word) if token in self._numbers)
 
     def after(self, tokens: Sequence[str]) -> Occurrences:
         """Where the last tokens of a text came before. A short one follows the latest sentence, as in a routine."""
@@ -83,10 +91,10 @@ class SentenceIndex:
         numbers = self.numbers_at(np.arange(place, min(place + most, self.size))).tolist()
         return tuple(takewhile(lambda token: token not in ("\n", _START, _GAP), map(self.tokens.__getitem__, numbers)))
 
-    def _numbered(self, sentences: Sequence[str]) -> Ints:
+    def _numbered(self, sentences: Sequence[str]) -> tuple[Ints, Compounds]:
         """Only the distinct stretches between white space are tokenized, which makes a long text quick to open."""
         if not sentences:
-            return np.zeros(0, np.int64)
+            return np.zeros(0, np.int64), Compounds({})
         text = _START.join(["", *sentences]).replace(_START + " ", _GAP + " ").encode("utf-8", "surrogatepass")
         data = np.frombuffer(text, np.uint8)
         most = int((data <= ord(" ")).sum()) * 2 + 1
@@ -99,7 +107,7 @@ class SentenceIndex:
         joined = _APART.encode().join(
             [text[first:end] for first, end in zip(*spans[:distinct, :2].T.tolist(), strict=True)]
         )
-        tokens, numbers = tokenize(joined.decode("utf-8", "surrogatepass") + _APART), self._numbers
+        tokens, numbers = self._tokenizer.tokenize(joined.decode("utf-8", "surrogatepass") + _APART), self._numbers
         new = [token for token in dict.fromkeys(tokens) if token not in numbers]
         numbers.update(zip(new, range(len(numbers), len(numbers) + len(new)), strict=True))
         self.tokens += new
@@ -109,7 +117,13 @@ class SentenceIndex:
         ends = np.flatnonzero(cut == numbers[_APART])
         sizes = (np.diff(ends, prepend=-1) - 1)[stretches[:count]]
         rows: Ints = np.repeat(ends[stretches[:count]] - sizes.cumsum(), sizes) + np.arange(sizes.sum())
-        return cut[rows]
+        compounds, times = Counter[str](), np.bincount(stretches[:count])
+        for row in np.unique(
+            ends.searchsorted(np.flatnonzero(np.isin(cut, [numbers.get(mark, -1) for mark in "-@"])))
+        ).tolist():
+            for compound in COMPOUND.findall(text[spans[row, 0] : spans[row, 1]].decode("utf-8", "surrogatepass")):
+                compounds[compound] += int(times[row])
+        return cut[rows], Compounds(compounds)
 
     def _phrases(self, numbers: Ints) -> Hashes:
         """[places, PHRASES], and zero where the token is never offered."""

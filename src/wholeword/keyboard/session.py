@@ -12,15 +12,17 @@ from wholeword.inference.incremental import IncrementalReader
 from wholeword.inference.state import State, next_context
 from wholeword.keyboard import continuing
 from wholeword.keyboard.blocklist import Blocklist
+from wholeword.keyboard.longer import with_compounds, with_runs
 from wholeword.keyboard.memory import MAX_CHARACTERS, Memory
 from wholeword.keyboard.phrases import MAX_PHRASES, Lookahead, Phrase, PhraseSearch
 from wholeword.keyboard.profile import Profile
+from wholeword.keyboard.readings import Policy, Request, is_shouting
 from wholeword.keyboard.style import as_typed, style_of
-from wholeword.keyboard.suggesting import MAX_SUGGESTIONS, Policy, Request, Suggestion, suggest
+from wholeword.keyboard.suggesting import MAX_SUGGESTIONS, Suggestion, suggest
 from wholeword.keyboard.watching import Watcher
 from wholeword.network.network import Network
 from wholeword.settings import MAX_BEAM
-from wholeword.text.tokenizer import normalise, words_of
+from wholeword.text.tokenizer import is_unspaced, normalise, words_of
 
 _MAX_CONTINUATION = 10_000  # characters
 _MAX_ENTRY = 200
@@ -43,7 +45,7 @@ class Session:
         self._network, self._blocked, self._policy = network, blocked, policy
         self._reader = IncrementalReader(network)
         self._profile = Profile(profile)
-        self._memory = Memory(self._profile)
+        self._memory = Memory(self._profile, network.vocabulary.tokenizer)
         self._watcher = Watcher(network.vocabulary, self._memory)
         self._latest: tuple[State, int, Lookahead] | None = None  # kept for the next letter of the same word
         self._lock = RLock()
@@ -53,9 +55,13 @@ class Session:
         beam = checked_beam(self._network, beam)
         check_range("k", k, 1, MAX_SUGGESTIONS)
         with self._lock:
-            request = self._request(self._see(text), k)[1]
+            state, request = self._request(read := self._see(text), k)
+            found = suggest(self._network, request, beam)
+            if any(is_unspaced(own.word) for own in found) and self._network.settings.method != "crf":
+                found = with_runs(self._lookahead(state), request, found, self._is_blocked(read, request))
+            found = with_compounds(request, found, read, self._memory.index, self._blocked_after)
         respell = style_of(text, request.word)
-        return [Suggestion(respell(s.word), s.probability, s.source) for s in suggest(self._network, request, beam)]
+        return [Suggestion(respell(own.word), own.probability, own.source) for own in found]
 
     def phrases(self, text: str, k: int = 3) -> list[Phrase]:
         """Up to k continuations of several words, where they are expected to save more keys than a third word would."""
@@ -67,11 +73,7 @@ class Session:
                 return []
             stem = read.removesuffix(request.word)
             words = suggest(self._network, replace(request, k=_PLACES), self._network.settings.beam)
-
-            def is_blocked(token: str, more: str) -> bool:
-                return self._blocked_after(stem[-_BLOCKED_REACH:] + more)(token)
-
-            search = PhraseSearch(self._lookahead(state), request, is_blocked, not read.strip())
+            search = PhraseSearch(self._lookahead(state), request, self._is_blocked(read, request), not read.strip())
             respell, replaces = style_of(text, request.word), as_typed(text, request.word)
             found = [Phrase(respell(own), p, replaces) for own, p in search.best(self._memory.index, state.last, words)]
             self._watcher.sentences.offered = tuple(hash(stem + normalise(own.text)) for own in found)
@@ -194,7 +196,13 @@ class Session:
         bookmark, prefix, word = self._reader.read(read)
         policy = replace(self._policy, is_blocked=self._blocked_after(read.removesuffix(word)))
         context, names = self._context(bookmark.state), self._memory.index
-        return bookmark.state, Request(context, bookmark.tokens[-1], prefix, word, k, policy, names)
+        shouts = is_shouting(self._network.vocabulary, bookmark.state.last, word)
+        return bookmark.state, Request(context, bookmark.tokens[-1], prefix, word, k, policy, names, shouts)
+
+    def _is_blocked(self, read: str, request: Request) -> Callable[[str, str], bool]:
+        """Of a token, after some more text in place of the word so far."""
+        stem = read[-_BLOCKED_REACH:].removesuffix(request.word)
+        return lambda token, more: self._blocked_after(stem + more)(token)
 
     def _blocked_after(self, text: str) -> Callable[[str], bool]:
         given, own = self._blocked.after(text), self._memory.blocklist.after(text)

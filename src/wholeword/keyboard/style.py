@@ -5,17 +5,18 @@ from collections.abc import Callable
 
 import regex
 
-from wholeword.text.tokenizer import APOSTROPHES, split_typed
+from wholeword.text.tokenizer import APOSTROPHES, normalise
 
 _STYLE_REACH = 2000  # characters before the cursor that set the style of accents and apostrophes
 _DECOMPOSED = 4  # the most code points that one character may have been typed as
-_WORD_MARGIN = 8  # characters before a word that show where it begins
+_LONGEST = 200  # letters of a word whose typed form is searched for
 _LAST_APOSTROPHE = regex.compile(rf"(?r)\p{{L}}([{APOSTROPHES}])(?=\p{{L}}|$)")
 
 
 def as_typed(text: str, word: str) -> str:
     """The normalised `word` so far, as the raw `text` ends with it."""
-    return split_typed(text[-_DECOMPOSED * len(word) - _WORD_MARGIN :])[2] if word else ""
+    lengths = range(1, _DECOMPOSED * len(word) + 1) if len(word) <= _LONGEST else ()
+    return word if text.endswith(word) else next((text[-n:] for n in lengths if normalise(text[-n:]) == word), word)
 
 
 def style_of(text: str, word: str) -> Callable[[str], str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from wholeword.keyboard.memory import Memory
 from wholeword.keyboard.sentence_watching import LONG_NUMBER, SentenceWatcher
 from wholeword.text.case import caseless, runs_of
-from wholeword.text.tokenizer import APOSTROPHES, LOOKAHEAD, MAX_LETTERS, can_grow, is_word, shared_length, units_of
+from wholeword.text.tokenizer import LOOKAHEAD, MAX_LETTERS, TOKENIZER, can_grow, is_word, shared_length, units_of
 from wholeword.text.vocabulary import Vocabulary
 
 _REACH = 3 * MAX_LETTERS  # characters: far enough that a word cut in two is too long, or ends too early
@@ -179,6 +179,7 @@ class Watcher:
     def _is_worth_learning(self, word: str) -> bool:
         """A number may be a PIN, and the lexicon needs no teaching."""
         is_a_word = len(word) <= MAX_LETTERS and any(map(str.isalpha, word)) and not LONG_NUMBER.search(word)
+        is_a_word = is_a_word and self._vocabulary.tokenizer.is_token(word)
         return is_a_word and not self._vocabulary.is_common(word) and word not in self._paused
 
 
@@ -188,7 +189,7 @@ def _words(text: str, first: int = 0) -> Iterator[_Word]:
         end += len(unit)
         if can_grow(unit):
             word = unit.removeprefix(" ")
-            yield _Word(word, end - len(word), end + 1 + text.startswith(tuple(APOSTROPHES), end))
+            yield _Word(word, end - len(word), end + 1 + TOKENIZER.may_join(word, text[end : end + 1]))
 
 
 def _word_at(text: str, offset: int) -> _Word | None:

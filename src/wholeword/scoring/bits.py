@@ -14,7 +14,7 @@ from wholeword.inference.dynamic_vocabulary import Query
 from wholeword.inference.state import CHUNK, Chunk, read, start_state
 from wholeword.network.network import Network
 from wholeword.runtime.threads import run_all
-from wholeword.text.tokenizer import is_blank, pieces, stream_units
+from wholeword.text.tokenizer import is_blank
 
 _CHUNKS_AT_ONCE = 64
 
@@ -29,7 +29,7 @@ class WordScore:
 
 
 def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
-    return score_units(network, stream_units(chunks), by_line)
+    return score_units(network, network.vocabulary.tokenizer.stream_units(chunks), by_line)
 
 
 def score_units(network: Network, units: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
@@ -73,7 +73,7 @@ def _unit_bits(network: Network, units: Iterable[str], by_line: bool) -> Iterato
 
     def tokens() -> Iterator[str]:
         for unit in units:
-            parts = pieces(unit)
+            parts = network.vocabulary.tokenizer.pieces(unit)
             waiting.append((unit, len(parts)))
             yield from parts
 

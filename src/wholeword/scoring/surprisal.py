@@ -13,7 +13,7 @@ from wholeword.inference.boundaries import log_spaces
 from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.state import CHUNK, read, start_state
 from wholeword.network.network import Network
-from wholeword.text.tokenizer import check_word_length, is_word, tokenize
+from wholeword.text.tokenizer import check_word_length, is_word
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def score_words(network: Network, words: Iterable[str], with_entropy: bool = Fal
         if not (tidy := " ".join((vocabulary.typography.plain(word).strip() or word).split())):
             raise WholewordError("a word is empty; leave it out")
         starts.append(len(tokens))
-        tokens += tokenize(vocabulary.space_between(tokens[-1] if tokens else "\n", tidy) + tidy)
+        tokens += vocabulary.tokenizer.tokenize(vocabulary.space_between(tokens[-1] if tokens else "\n", tidy) + tidy)
     if not words:
         return []
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from pyctcdecode import BeamSearchDecoderCTC
 
+from wholeword.text.tokenizer import is_unspaced
+
 SURE = 0.8  # a word is clear if each of its labels is this likely in some frame
 
 _NEVER = -1000.0  # finite, since pyctcdecode subtracts scores
@@ -21,11 +23,17 @@ class Decoder(BeamSearchDecoderCTC):  # type: ignore[misc]
         logits[np.ix_(_clear_frames(logits, labels), silent)] = _NEVER
         return super()._decode_logits(logits, *args, **options)
 
-    def _get_lm_beams(self, beams: Any, hotword_scorer: Any, *args: Any, **options: Any) -> Any:
+    def _get_lm_beams(
+        self, beams: Any, hotword_scorer: Any, states: Any, estimates: Any, *args: Any, **options: Any
+    ) -> Any:
         """The start of a hotword pays the model like any other. Its bonus keeps it in the beam, but never puts it
         ahead of the best, where it would prune the right word and then turn out not to be the hotword.
         """
-        scored = super()._get_lm_beams(beams, _Finished(hotword_scorer), *args, **options)
+        scored = super()._get_lm_beams(beams, _Finished(hotword_scorer), states, estimates, *args, **options)
+        for place, beam in enumerate(scored):
+            if not (letters := beam[_PARTIAL_WORD]).isascii() and any(map(is_unspaced, letters)):
+                in_context = self._language_model.score_letters(states[beam[0], False][2], letters)
+                scored[place] = *beam[:-1], beam[-1] - estimates[letters] + in_context
         if "" not in hotword_scorer:  # there are none
             return scored
         scored.sort(key=lambda beam: -beam[-1])  # so that those lifted to the best stay in order
@@ -48,7 +56,7 @@ def _clear_frames(log_probs: np.ndarray, labels: list[str]) -> list[int]:
     best, peaks = log_probs.argmax(1), log_probs.max(1)
     words: list[list[int]] = [[]]
     for index, frames in groupby(range(len(best)), best.__getitem__):
-        if labels[index].startswith((" ", _WORD_START)):
+        if labels[index].startswith((" ", _WORD_START)) or is_unspaced(labels[index]):
             words.append([])
         if labels[index].strip(" " + _WORD_START):
             words[-1].append(max(frames, key=peaks.__getitem__))

@@ -12,13 +12,13 @@ from wholeword.inference.crf import weigh
 from wholeword.inference.dynamic_vocabulary import Query
 from wholeword.inference.histories import Histories, History, extended
 from wholeword.network.network import Network
-from wholeword.text.case import cases_of, fold
+from wholeword.text.case import fold
 from wholeword.text.conventions import Conventions
-from wholeword.text.tokenizer import check_word_length, is_word, tokenize
+from wholeword.text.tokenizer import check_word_length, is_word
 
 Step = tuple[float, History]  # a natural log probability, and the history with that word
 
-_MARKS = regex.compile(r"(?:(?!(?<=\w)['’]\w)[\p{P}\p{S}])+")
+_MARKS = regex.compile(r"(?:(?!(?<=\w)['’·״]\w)[\p{P}\p{S}])+")
 
 
 class WordScorer:
@@ -82,7 +82,13 @@ class WordScorer:
         check_word_length(word)
         word = self._vocabulary.typography.plain(word).strip(" ")
         word = " ".join(_MARKS.sub(" ", word).split()) if self._drops_marks else word
-        return tokenize(self._vocabulary.space_between(history[-1] if history else "", word) + word) if word else []
+        return (
+            self._vocabulary.tokenizer.tokenize(
+                self._vocabulary.space_between(history[-1] if history else "", word) + word
+            )
+            if word
+            else []
+        )
 
     def _token_step(self, history: History, token: str) -> Step:
         forms = self._forms(token)
@@ -95,7 +101,11 @@ class WordScorer:
         if not (self._ignores_case and is_word(token)):
             return [token]
         word, trained = token.removeprefix(" "), self._vocabulary.conventions
-        small, titled, large = cases_of(word)[:3]
-        usual = [small, titled] if trained.has_both_cases else [large if trained.has_capitals else small]
-        forms = dict.fromkeys([*usual, *self._vocabulary.spellings.get(fold(word), ())])
-        return [" " * token.startswith(" ") + form for form in forms if len(form) == len(word)] or [token]
+        case, capitals = self._vocabulary.case, self._vocabulary.case.upper(word)
+        small = case.lower(word)
+        usual = [small, case.title(small)] if trained.has_both_cases else [capitals if trained.has_capitals else small]
+        # Capitals hide more than case: "SS" may be "ß", and Greek ones have no accents.
+        seen = self._vocabulary.by_capitals.get(case.key(word), ())
+        forms = [*usual, *(form for form in seen if word == capitals or fold(form) == fold(word))]
+        is_token = self._vocabulary.tokenizer.is_token
+        return [" " * token.startswith(" ") + form for form in dict.fromkeys(forms) if is_token(form)] or [token]

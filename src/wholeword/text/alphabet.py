@@ -4,7 +4,6 @@ A frequent character is one symbol. Any other is an escape symbol and the hexade
 so every string has a spelling and every run of digits is a character.
 """
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from wholeword.runtime.kernels import inlined, kernel
 from wholeword.text.case import fold
 from wholeword.text.hashing import HASH_FACTOR
-from wholeword.text.tokenizer import APOSTROPHES, MAX_LETTERS, can_grow, is_blank
+from wholeword.text.tokenizer import APOSTROPHES, MAX_LETTERS, TOKENIZER, Tokenizer, can_grow, is_blank
 
 Spelling = tuple[int, ...]
 Ints = NDArray[np.int64]
@@ -39,8 +38,8 @@ class _Stage(IntEnum):
     START = 0
     SPACED = 1
     WORD = 2
-    APOSTROPHE = 3
-    SIGN = 4  # takes marks only
+    JOINER = 3
+    SIGN = 4  # takes marks, and the parts of an emoji
     DONE = 5
     DIGITS = 6  # DIGITS + n: n more digits after the next one
 
@@ -64,8 +63,8 @@ class Spellings(NamedTuple):
 
 
 class Alphabet:
-    def __init__(self, characters: str, max_letters: int = MAX_LETTERS) -> None:
-        self.characters = characters
+    def __init__(self, characters: str, max_letters: int = MAX_LETTERS, tokenizer: Tokenizer = TOKENIZER) -> None:
+        self.characters, self.tokenizer = characters, tokenizer
         self.max_letters = max_letters
         self.size = SPACE + len(characters)
         self._symbols = {char: SPACE + index for index, char in enumerate(characters)}
@@ -83,9 +82,9 @@ class Alphabet:
             for stage, next_stage in self._moves(symbol).items():
                 stages[stage, symbol] = next_stage
         allowed = stages != _FORBIDDEN
-        adds_letter = allowed & (stages != _Stage.APOSTROPHE)
+        adds_letter = allowed & (stages != _Stage.JOINER)
         adds_letter[_Stage.DIGITS :] = adds_letter[:, [END, SPACE]] = False
-        allowed_when_full = allowed & ~adds_letter & (stages != _Stage.APOSTROPHE)
+        allowed_when_full = allowed & ~adds_letter & (stages != _Stage.JOINER)
         self.allowed = np.concatenate([allowed, allowed_when_full])  # [rules, symbols]: what tokens can have
         self.moves = np.empty((STAGES, self.size), _MOVE)
         self.moves["stage"] = np.where(allowed, stages, _Stage.DONE)
@@ -136,7 +135,7 @@ class Alphabet:
     def _moves(self, symbol: int) -> dict[int, int]:
         """The stages at which a symbol is allowed, and the stage that it leads to."""
         opening: list[int] = [_Stage.START, _Stage.SPACED]
-        in_word = [*opening, _Stage.WORD, _Stage.APOSTROPHE]
+        in_word = [*opening, _Stage.WORD, _Stage.JOINER]
         if symbol == END:
             return dict.fromkeys([_Stage.SPACED, _Stage.WORD, _Stage.SIGN, _Stage.DONE], _Stage.DONE)
         if symbol < FIRST_DIGIT:  # an escaped character may be of any kind, so it goes wherever a mark may
@@ -149,10 +148,12 @@ class Alphabet:
         moves: dict[int, int] = (
             dict.fromkeys(in_word, _Stage.WORD) if can_grow(char) else dict.fromkeys(opening, _Stage.SIGN)
         )
-        if unicodedata.category(char).startswith("M"):
-            moves[_Stage.SIGN] = _Stage.SIGN
-        if char in APOSTROPHES:
-            moves[_Stage.WORD] = _Stage.APOSTROPHE
+        if self.tokenizer.may_extend_sign(char):  # after an escape, the stage is WORD
+            moves = {_Stage.WORD: _Stage.SIGN} | moves | {_Stage.SIGN: _Stage.SIGN}
+        if char in self.tokenizer.extenders:
+            moves[_Stage.WORD] = _Stage.WORD
+        if char in self.tokenizer.joiners or (char == '"' and self.tokenizer.hebrew_quote):
+            moves[_Stage.WORD] = _Stage.JOINER
         return moves
 
 

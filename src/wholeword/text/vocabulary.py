@@ -3,19 +3,21 @@
 import struct
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from wholeword.text.alphabet import Alphabet, Ints
-from wholeword.text.case import fold, key_of
+from wholeword.text.case import Case, fold, key_of
+from wholeword.text.compounds import Compounds
 from wholeword.text.conventions import Conventions
 from wholeword.text.frequencies import Frequencies
 from wholeword.text.hashing import Hashes, hash_text, hash_untrained
-from wholeword.text.tokenizer import tokenize
+from wholeword.text.tokenizer import Tokenizer
 from wholeword.text.typography import Typography
 from wholeword.text.unigrams import Unigrams
 
@@ -29,6 +31,8 @@ _NUMBERS = struct.Struct(f"{6 + AFFIX_SLOTS}q")
 _WORD_CLASSES = 512
 _ENDING_CLASSES = 255
 _LISTED_TOKENS, _LISTED_WORDS = 1_000_000, 20_000  # for the alphabet, the lists count as a text of these
+_TELLING_WORDS = 500  # in a lexicon that shows its language's letters
+_INFLECTED, _MOST_NAMES = regex.compile(r" ?\p{Lu}\p{Ll}{3,}['’]"), 500
 _MOST_KEPT = 400_000  # words
 
 
@@ -64,6 +68,8 @@ class Vocabulary:
     listed: Frequencies | None = None
     listed_weight: float = 0.0  # the tokens of training text that the lists count as
     language: str = ""  # if it was given
+    compounds: Mapping[str, int] = field(default_factory=dict)  # hyphenated words and addresses, with their counts
+    openers: frozenset[str] = frozenset()  # words that mostly have a capital, but only as they open sentences
 
     @classmethod
     def build(
@@ -108,11 +114,15 @@ class Vocabulary:
 
     def has_seen(self, word: str) -> bool:
         """Whether the training text had this word, in any case."""
-        return all(fold(token) in self.spellings for token in tokenize(self.typography.plain(word)))
+        return all(fold(token) in self.spellings for token in self.tokenizer.tokenize(self.typography.plain(word)))
 
     def is_common(self, word: str) -> bool:
         """Whether the lexicon has it, with or without a space."""
         return " " + word in self._lexicon_index or word in self._lexicon_index
+
+    def count_of(self, word: str) -> int:
+        """With or without a space."""
+        return self.counts.get(" " + word, 0) + self.counts.get(word, 0)
 
     def space_between(self, previous: str, word: str) -> str:
         return self.conventions.space_between(self.counts, previous, word)
@@ -134,6 +144,36 @@ class Vocabulary:
             key = fold(word)
             found[key] = (*found.get(key, ()), word)
         return found
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.alphabet.tokenizer
+
+    @cached_property
+    def case(self) -> Case:
+        return Case.of(
+            self.language, self.lexicon if len(self.lexicon) > _TELLING_WORDS else self.words, self.alphabet.characters
+        )
+
+    @cached_property
+    def by_capitals(self) -> dict[str, tuple[str, ...]]:
+        """For each `Case.key`, the ways in which the training text wrote it."""
+        found: dict[str, tuple[str, ...]] = {}
+        for words in self.spellings.values():
+            for word in words:
+                key = self.case.key(word)
+                found[key] = (*found.get(key, ()), word)
+        return found
+
+    @cached_property
+    def inflected_names(self) -> list[str]:
+        """The starts of tokens such as " Ankara'da", through the apostrophe; the commonest first."""
+        tokens = sorted(filter(_INFLECTED.match, self.counts), key=lambda token: -self.counts[token])
+        return list(dict.fromkeys(match[0] for match in map(_INFLECTED.match, tokens) if match))[:_MOST_NAMES]
+
+    @cached_property
+    def indexed_compounds(self) -> Compounds:
+        return Compounds(self.compounds)
 
     @cached_property
     def conventions(self) -> Conventions:

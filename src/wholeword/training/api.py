@@ -27,6 +27,7 @@ from wholeword.settings import (
     Settings,
     check_choice,
 )
+from wholeword.text.tokenizer import TOKENIZER
 from wholeword.training.corpus import Document, load_corpus
 from wholeword.training.word_lists import WordLists, has_text, kept_words
 
@@ -96,7 +97,8 @@ def train(
     is_textless = documents is None and bool(lists or pretrained)
     valid_documents = None if valid is None else starmap(ProseReader(format, field), read_documents([valid], encoding))
     if not is_textless:
-        corpus = load_corpus(documents or (), valid_documents, chain(kept_words(base), lists.seen))
+        tokenizer = base.network.vocabulary.tokenizer if base and has_text(base) else TOKENIZER
+        corpus = load_corpus(documents or (), valid_documents, chain(kept_words(base), lists.seen), tokenizer)
         if read := reader.summary():
             _log.info("read %s: %s tokens", read, f"{len(corpus.ids) + len(corpus.held_out):,}")
 

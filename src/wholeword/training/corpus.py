@@ -12,7 +12,8 @@ import numpy as np
 
 from wholeword.errors import WholewordError
 from wholeword.text.alphabet import Ints
-from wholeword.text.tokenizer import is_word, pieces, stream_units
+from wholeword.text.case import parts_of
+from wholeword.text.tokenizer import TOKENIZER, Tokenizer, is_word
 
 PARTS = 8  # prefix counts for a token come from the other parts, or the speller would trust them blindly
 _VALID_TOKENS = 6000
@@ -65,12 +66,15 @@ class Corpus:
 
 
 def load_corpus(
-    documents: Iterable[Document], valid_documents: Iterable[Document] | None = None, more_words: Iterable[str] = ()
+    documents: Iterable[Document],
+    valid_documents: Iterable[Document] | None = None,
+    more_words: Iterable[str] = (),
+    tokenizer: Tokenizer = TOKENIZER,
 ) -> Corpus:
-    """`more_words` get numbers too, though the text may lack them."""
-    words, ids = _number(documents, "training", more_words)
+    """`more_words` and the parts of words with apostrophes get numbers too, though the text may lack them."""
+    words, ids = _number(documents, tokenizer, "training", more_words)
     if valid_documents is not None:
-        return Corpus(words, ids, validation_passages(valid_documents), ids[:0])
+        return Corpus(words, ids, validation_passages(valid_documents, tokenizer), ids[:0])
     if len(ids) < _SHORTEST_WITH_VALIDATION:
         return Corpus(words, ids, [], ids[:0])
 
@@ -84,8 +88,8 @@ def load_corpus(
     return Corpus(words, ids[:size], valid, held_out)
 
 
-def validation_passages(documents: Iterable[Document]) -> list[list[str]]:
-    words, ids = _number(documents, "validation")
+def validation_passages(documents: Iterable[Document], tokenizer: Tokenizer) -> list[list[str]]:
+    words, ids = _number(documents, tokenizer, "validation")
     return [[words[i] for i in ids[span]] for span in _passages(words, ids, _VALID_TOKENS)]
 
 
@@ -97,9 +101,11 @@ def next_line_start(words: list[str], ids: np.ndarray, position: int, reach: int
     return position
 
 
-def _number(documents: Iterable[Document], role: str, more_words: Iterable[str] = ()) -> tuple[list[str], np.ndarray]:
+def _number(
+    documents: Iterable[Document], tokenizer: Tokenizer, role: str, more_words: Iterable[str] = ()
+) -> tuple[list[str], np.ndarray]:
     numbers: dict[str, int] = {}
-    tokens = _tokens(documents)
+    tokens = _tokens(documents, tokenizer)
     try:
         with tempfile.TemporaryFile() as file:  # it has no name, and goes when the mapping does
             while block := array("i", [numbers.setdefault(token, len(numbers)) for token in islice(tokens, _BLOCK)]):
@@ -112,7 +118,7 @@ def _number(documents: Iterable[Document], role: str, more_words: Iterable[str] 
         raise WholewordError(
             f"cannot keep the {role} text in a temporary file: {error.strerror}; set TMPDIR"
         ) from error
-    for word in more_words:
+    for word in [*more_words, *(part for token in numbers for part in parts_of(token))]:
         numbers.setdefault(word, len(numbers))
     words = sorted(numbers)
     places = np.argsort([numbers[word] for word in words])
@@ -125,11 +131,11 @@ def _blocks(ids: np.ndarray) -> Iterator[np.ndarray]:
     return (ids[first : first + _BLOCK] for first in range(0, len(ids), _BLOCK))
 
 
-def _tokens(documents: Iterable[Document]) -> Iterator[str]:
+def _tokens(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[str]:
     for document in documents:
         unit = "\n"
-        for unit in stream_units(document):
-            yield from pieces(unit)
+        for unit in tokenizer.stream_units(document):
+            yield from tokenizer.pieces(unit)
         if unit != "\n":
             yield "\n"
 

@@ -28,7 +28,12 @@ class Knowledge:
         """A model that had no text hands on its lists, and has nothing else to keep."""
         base = self._base
         language = self._lists.language or (base.network.vocabulary.language if base else "")
-        given: dict[str, Any] = {"listed": self.listed, "seen": self._lists.seen, "language": language}
+        given: dict[str, Any] = {
+            "listed": self.listed,
+            "seen": self._lists.seen,
+            "language": language,
+            "compounds": self._lists.compounds,
+        }
         if base and has_text(base):
             (adaptation := Adaptation(base.network, **given)).check_fits(corpus)
             return adaptation
@@ -38,9 +43,12 @@ class Knowledge:
 
     def added_to(self, base: Model, valid_documents: Iterable[Document] | None, sources: tuple[Access, ...]) -> Model:
         """With no text there is no training."""
-        network, record = with_words(base.network, self._lists.seen, self.listed), dict(base.record)
+        network, record = (
+            with_words(base.network, self._lists.seen, self._lists.compounds, self.listed),
+            dict(base.record),
+        )
         pretrained, record["word_lists"] = self.pretrained, self.credits
         if pretrained and self._is_named:
-            passages = validation_passages(valid_documents) if valid_documents else []
+            passages = validation_passages(valid_documents, network.vocabulary.tokenizer) if valid_documents else []
             pretrained, record["valid_bits_per_char"] = attaching.fitted(pretrained, network, passages, math.inf)
         return Model(replace(network, pretrained=pretrained), record, sources=sources)

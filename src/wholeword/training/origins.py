@@ -19,12 +19,14 @@ from wholeword.text.vocabulary import Vocabulary
 from wholeword.training.corpus import Corpus
 from wholeword.training.optimizer import Arrays
 from wholeword.training.recipe import Recipe
+from wholeword.training.usage import compounds_in, openers_in
 from wholeword.training.views import skipgrams_by_view
 
 _OWN_WEIGHT = 5  # a word of the new text counts as this many of the model's
 _NEW_LEXICON_WORDS = 500
 _MIN_LEXICON_COUNT = 5
 _NEW_LIST_GATES = (0.3, 0.6)
+_MOST_COMPOUNDS = 20_000
 _MOST_FOREIGN = 0.2  # of the new text's characters
 
 
@@ -33,6 +35,7 @@ class Scratch:
     listed: Frequencies | None = None
     seen: Collection[str] = ()  # tokens that count as seen once more; the corpus must have them among its words
     language: str = ""
+    compounds: Collection[str] = ()
 
     def vocabulary(self, corpus: Corpus, settings: Settings, recipe: Recipe) -> Vocabulary:
         size = recipe.lexicon_size * settings.has("lexicon")
@@ -44,12 +47,22 @@ class Scratch:
 
     def counts(self, corpus: Corpus, own: np.ndarray) -> np.ndarray:
         """The counts to use, given [..., words] counts from the corpus."""
-        return np.asarray(own + [word in self.seen for word in corpus.words])
+        is_absent = np.array(list(corpus.counts(with_held_out=True).values())) == 0  # and so a part of a longer word
+        return np.asarray(np.maximum(own + [word in self.seen for word in corpus.words], is_absent))
 
     def _with_lists(self, vocabulary: Vocabulary) -> Vocabulary:
         weight = self.listed.weight_beside(vocabulary.counts) if self.listed else 0.0
         return replace(
             vocabulary, listed=self.listed, listed_weight=weight, language=self.language or vocabulary.language
+        )
+
+    def finished(self, corpus: Corpus, vocabulary: Vocabulary) -> Vocabulary:
+        """The held-out text rejoins the counts, so that none of the text is lost."""
+        counts, compounds = self.word_counts(corpus, with_held_out=True), Counter(vocabulary.compounds)
+        compounds.update(compounds_in(corpus) + Counter(self.compounds))
+        openers = openers_in(corpus, vocabulary)
+        return replace(
+            vocabulary, counts=counts, compounds=dict(compounds.most_common(_MOST_COMPOUNDS)), openers=openers
         )
 
     def ngrams(self, vocabulary: Vocabulary, own: NGrams) -> NGrams:
@@ -111,11 +124,18 @@ class Adaptation(Scratch):
         return weights
 
 
-def with_words(network: Network, seen: Collection[str], listed: Frequencies | None) -> Network:
+def with_words(
+    network: Network, seen: Collection[str], compounds: Collection[str], listed: Frequencies | None
+) -> Network:
     """A trained network that knows more words, with no more training."""
     old = network.vocabulary
     if listed and not old.listed:
         raise WholewordError("a model learns from text how far to trust a language's list; give some text as well")
-    new = replace(old, counts=dict.fromkeys(seen, 1) | dict(old.counts), listed=listed)
+    new = replace(
+        old,
+        counts=dict.fromkeys(seen, 1) | dict(old.counts),
+        listed=listed,
+        compounds=dict.fromkeys(compounds, 1) | dict(old.compounds),
+    )
     ngrams = network.ngrams and network.ngrams.renamed(new.ids_of(old.words), new.is_rare)
     return Network(network.settings, new, network.weights, ngrams, network.skipgrams, pretrained=network.pretrained)

@@ -175,11 +175,11 @@ class Trainer:
         return optimizer.averaged()
 
     def finished(self, weights: Arrays) -> Network:
-        """The network for use. The held-out text rejoins the counts, so that none of the text is lost."""
-        counts = self.origin.word_counts(self.corpus, with_held_out=True)
+        """The network for use."""
+        vocabulary = self.origin.finished(self.corpus, self.vocabulary)
         # The file holds half precision. Rounding now makes the model equal to its file.
         weights = {name: weight.astype(np.float16).astype(np.float32) for name, weight in weights.items()}
-        return Network(self.settings, replace(self.vocabulary, counts=counts), weights, *self._tables(WHOLE_VIEW))
+        return Network(self.settings, vocabulary, weights, *self._tables(WHOLE_VIEW))
 
     def _tables(self, view: int) -> tuple[NGrams | None, SkipGrams | None]:
         skipgrams = None if self.skipgrams is None else self.skipgrams[[view % len(self.skipgrams)]]

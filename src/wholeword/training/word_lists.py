@@ -14,6 +14,7 @@ from wholeword.io.files import PathLike
 from wholeword.io.word_lists import language_list, read_counts
 from wholeword.model import Model
 from wholeword.text.case import fold
+from wholeword.text.compounds import COMPOUND
 from wholeword.text.frequencies import Frequencies
 from wholeword.text.offensive import offensive_in
 from wholeword.text.tokenizer import is_token, is_unspaced, is_word, tokenize
@@ -68,6 +69,10 @@ class WordLists:
         """The tokens of the user's words, which count as if the text had each once."""
         tokens = (token for entry, _ in self.own.most_common(_MOST_OWN) for token in tokenize(" " + entry))
         return dict.fromkeys(token for token in tokens if is_token(token) and not offensive_in(self.language)(token))
+
+    @property
+    def compounds(self) -> list[str]:
+        return COMPOUND.findall("\n".join(entry for entry, _ in self.own.most_common(_MOST_OWN)))
 
     def drawn_text(self, seed: int) -> str:
         """Listed words in random order, from which a network learns spaces, capitals, and that words come again."""

@@ -16,7 +16,6 @@ from wholeword.network.network import Network
 from wholeword.network.ops import Array
 from wholeword.network.scorers import steering_for
 from wholeword.network.speller import Spelled
-from wholeword.text.tokenizer import is_token
 from wholeword.text.vocabulary import Tokens
 
 Result = TypeVar("Result")
@@ -71,7 +70,9 @@ class SpelledWords:
         """A beam's words, less the few that the tokenizer would not produce."""
         alphabet, steering = self.network.vocabulary.alphabet, steering_for(self.network.settings)
         found = self.with_tree(lambda tree: search(tree, [alphabet.encode(prefix)], count, steering, nudge))
-        return [word for word in dict.fromkeys(map(alphabet.decode, found.words[0])) if is_token(word)]
+        return [
+            word for word in dict.fromkeys(map(alphabet.decode, found.words[0])) if alphabet.tokenizer.is_token(word)
+        ]
 
     def follow(self, words: Sequence[str], prefixes: Sequence[str] = ()) -> Spelled:
         spellings = self.network.vocabulary.alphabet.spell(words, prefixes)
