@@ -80,7 +80,7 @@ def days(make: Callable[[], Typist], earlier: list[str], messages: list[str]) ->
     for message in messages[:_REPEATED]:
         shuffling[1](message)
     found["shuffled"] = saved(shuffling, random.Random(0).sample(messages[:_REPEATED], _REPEATED), True)
-    found["unknown"] = saved(fresh, messages, False)
+    found["unknown"] = saved(make(), messages, False)
     for message in earlier:
         fresh[1](message)
     return found | {"new": saved(fresh, messages, False)}

@@ -21,7 +21,8 @@ TEXTS = {
     "من می\u200cخواهم بروم.\nමම ශ්\u200dරීලංකා යමි.\n"
     "Well done 👍🏽\nWe love 🇨🇿\nOur family 👨\u200d👩\u200d👧\n",
     "fr": "Une entreprise grandit.\nIl voit l'usine et l'école.\nNous aimons l'hôpital.\nElle parle d'abord.\n",
-    "en": "I want to go home.\nI want to get good food.\nSo I don't know my mother-in-law.\nWrite to anna.b@example.org now.\n"
+    "en": "I want to go home.\n"
+    "I want to get good food.\nSo I don't know my mother-in-law.\nWrite to anna.b@example.org now.\n"
     "Yesterday it is in the garden.\nThey use an iPhone in the NHS.\n",
     "de": "Wir fahren nach Hamburg.\nEr kommt schließlich an.\nDie Straße ist lang.\n",
     "tr": "Bunun için geldim.\nAnkara'da ılık bir gün.\nBen İzmir ve ışık istiyorum.\nİstanbul'da kalıyorum.\n",

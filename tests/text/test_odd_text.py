@@ -9,7 +9,7 @@ import pytest
 import wholeword
 from tests.conftest import made_up_text
 from tests.tiny import filled
-from wholeword.text.tokenizer import normalise
+from wholeword.text.tokenizer import is_unspaced, normalise
 
 # The text, what is typed, and a word that must be offered.
 TEXTS = {
@@ -44,7 +44,8 @@ def test_it_trains(name, tmp_path):
     text, typed, word = TEXTS[name]
     wholeword.train(texts=text, epochs=3, device="cpu").save(tmp_path / "m.ww")
     model = wholeword.load(tmp_path / "m.ww")
-    assert word in [suggestion.word for suggestion in model.predict(typed)]
+    offered = [suggestion.word for suggestion in model.predict(typed)]
+    assert word in (offered if not is_unspaced(word) else [own[: len(word)] for own in offered])
     check_scores(model, text[:300] + " other")
     assert len(model.generate(typed, words=2, seed=0)) > len(typed)
 

@@ -237,3 +237,11 @@ def test_adapting_learns_a_new_text_and_keeps_the_old(model, unseen_text):
 def test_training_on_a_gpu(text, unseen_text):
     model = wholeword.train(texts=text, epochs=4, device="cuda")
     assert model.evaluate(unseen_text, max_words=1)["bits_per_char"] < 1.2
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_word_list_trains_on_cuda(text, tmp_path):
+    (tmp_path / "words").write_text("".join(f"word{number}x\t{number}\n" for number in range(1, 10_001)))
+    model = wholeword.train(texts=text, words=tmp_path / "words", epochs=4, device="cuda")
+    assert model.predict("See you t")[0].word == "tomorrow"
+    assert model.predict("See word1234", known_only=True)[0].word == "word1234x"
