@@ -24,7 +24,7 @@ from wholeword.text.tokenizer import tokenize
 from wholeword.training.torch_ops import TorchOps
 
 _UNITS = 16
-_STEPS = 400
+_STEPS = 300
 _MESSAGES = 150  # that are written next
 
 Episode = tuple[wholeword.Model, list[str], list[str]]
@@ -112,7 +112,7 @@ def main(corpora: Path, chat: wholeword.Model, novels: wholeword.Model) -> None:
         *writer_episodes(chat, text("en-chat"), [30_000, 10_000]),
         (chat, [text("en-podcasts")[:-6000]], [text("en-podcasts")[-6000:]]),
     ]
-    weights = fit([example for episode in episodes for example in islice(examples_of(*episode), 1500)])
+    weights = fit([example for episode in episodes for example in islice(examples_of(*episode), 1200)])
     Path(recall.__file__).with_name("recall.json").write_text(json.dumps(weights) + "\n", "utf-8")
 
 

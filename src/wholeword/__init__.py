@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wholeword.errors import WholewordError
     from wholeword.evaluation.measures import measure
+    from wholeword.keyboard.accepting import Edit
     from wholeword.keyboard.blocklist import Blocklist
     from wholeword.keyboard.phrases import Phrase
     from wholeword.keyboard.session import Session
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Blocklist",
     "DocumentScore",
+    "Edit",
     "Model",
     "Phrase",
     "Progress",
@@ -37,6 +39,7 @@ __all__ = [
 _HOMES = {
     "Blocklist": "keyboard.blocklist",
     "DocumentScore": "scoring.documents",
+    "Edit": "keyboard.accepting",
     "Model": "model",
     "Phrase": "keyboard.phrases",
     "Progress": "runtime.progress",

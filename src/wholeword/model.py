@@ -52,7 +52,7 @@ class Model:
     ) -> list[Suggestion]:
         """After a space, the k likeliest next words; inside a word, its k likeliest completions."""
         with self.session(
-            learning=False, blocked=blocked, known_only=known_only, fuzzy=fuzzy, offensive=offensive
+            watching=False, blocked=blocked, known_only=known_only, fuzzy=fuzzy, offensive=offensive
         ) as session:
             return session.predict(text, k, beam)
 
@@ -61,13 +61,19 @@ class Model:
         profile: str | os.PathLike[str] | None = None,
         *,
         learning: bool = True,
+        watching: bool = True,
         blocked: Blocked | Blocklist = (),
         known_only: bool = False,
         fuzzy: bool = False,
         offensive: bool = False,
     ) -> Session:
-        """A predictor for one text box. It reads only what changed, and keeps what it learns in `profile` if given."""
-        return Session(self.network, profile, learning, as_blocklist(blocked), Policy(known_only, fuzzy, offensive))
+        """A predictor for one text box. It reads only what changed, and keeps what it learns in `profile` if given.
+
+        Without `watching`, only `learn` teaches it.
+        """
+        return Session(
+            self.network, profile, learning, as_blocklist(blocked), Policy(known_only, fuzzy, offensive), watching
+        )
 
     def score(self, text: str, by_line: bool = False, *, cache: bool | None = None) -> list[WordScore]:
         """The bits of each word, punctuation mark and line end.

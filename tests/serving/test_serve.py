@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from tests.processes import serving, shell
-from wholeword.serving.app import MAX_TEXT
+from wholeword.serving.bodies import MAX_TEXT
 from wholeword.serving.guard import MAX_BODY
 
 
@@ -30,7 +30,7 @@ def test_it_answers_as_the_commands_do(client, model, model_path):
 
 
 def test_the_api_page_needs_no_network(client):
-    assert {"/predict", "/score", "/health"} == set(client.get("openapi.json").json()["paths"])
+    assert {"/predict", "/score", "/health", "/phrases", "/learn"} <= set(client.get("openapi.json").json()["paths"])
     links = re.findall(r'(?:src|href)="(.*?)"', client.get("docs").text)
     assert links
     assert all(link.startswith("/") and client.get(link).is_success for link in links)
@@ -71,8 +71,11 @@ def test_other_hosts_and_origins_are_refused(client, headers, status):
     ids=range(8),
 )
 def test_a_bad_request_gets_a_short_answer(client, body, status, cause):
-    answer = client.post("predict", content=body, headers={"Content-Type": "application/json"})
+    answer = client.post(
+        "predict", content=body, headers={"Content-Type": "application/json", "Origin": "http://app.test:5173"}
+    )
     assert answer.status_code == status
+    assert answer.headers["Access-Control-Allow-Origin"] == "http://app.test:5173"
     assert cause in answer.json()["detail"]
     assert len(answer.text) < 200
 
@@ -104,6 +107,20 @@ def test_sigterm_ends_it_while_a_client_stalls(model_path):
         assert b"100" in client.recv(100)
         process.terminate()
         assert process.communicate(timeout=30) == ("", "")
+
+
+def test_the_api_page_shows_the_error_body_that_is_sent(client):
+    api = client.get("openapi.json").json()
+    shown = api["paths"]["/predict"]["post"]["responses"]
+    assert set(shown) == {"200", "4XX", "5XX"}
+    schema = api["components"]["schemas"][shown["4XX"]["content"]["application/json"]["schema"]["$ref"].split("/")[-1]]
+    assert {name: own["type"] for name, own in schema["properties"].items()} == {"detail": "string"}
+    assert list(map(type, client.post("predict", json={}).json().values())) == [str]
+
+
+def test_without_a_folder_there_are_no_profiles(client):
+    assert "--profiles" in client.post("profiles", json={}).json()["detail"]
+    assert client.post("predict", json={"text": "a"}, headers={"Authorization": "Bearer x"}).status_code == 401
 
 
 def test_a_port_in_use_is_named(client, model_path):

@@ -78,7 +78,7 @@ def offered(name, text, k=3):
         ("en", "an iph", "an iPhone"),
         ("en", "the nh", "the NHS"),
         ("en", "it is yest", "it is yesterday"),
-        ("zh", "我喜", "我喜欢学习中文"),
+        ("zh", "我喜", "我喜欢学习中文。"),
         ("lo", "ຂ້ອຍ ຮັກ ", "ຂ້ອຍ ຮັກ ປະເທດ"),
     ],
 )

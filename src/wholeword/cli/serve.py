@@ -1,5 +1,6 @@
 """`wholeword serve`"""
 
+import gc
 import logging
 import os
 import socket
@@ -19,14 +20,17 @@ from wholeword.cli.common import (
 )
 from wholeword.errors import WholewordError, check_installed
 
-_MOST_CONNECTIONS = 200  # which bounds the memory that waiting requests hold
+_MOST_CONNECTIONS = 500  # which bounds the memory that waiting requests hold
 _SECONDS_TO_FINISH = 2  # for requests under way when the server is told to stop
 
 
 @click.command()
 @model_argument
+@click.option("--profiles", type=click.Path(path_type=Path), metavar="DIR", help="Keep a profile for each person here.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 takes any free port.")
-@click.option("--host", default="127.0.0.1", help="The address to listen on. There is no authentication.")
+@click.option(
+    "--host", default="127.0.0.1", help="The address to listen on. Anyone who can reach it can use the model."
+)
 @click.option("--allow-host", metavar="NAME", multiple=True, help="Another name for this server. Repeatable.")
 @click.option("--allow-origin", metavar="URL", multiple=True, help="A site whose pages may call it. Repeatable.")
 @block_option
@@ -36,6 +40,7 @@ _SECONDS_TO_FINISH = 2  # for requests under way when the server is told to stop
 @encoding_option
 def serve(
     model: str,
+    profiles: Path | None,
     port: int,
     host: str,
     allow_host: tuple[str, ...],
@@ -62,6 +67,7 @@ def serve(
         loaded,
         hosts=hosts,
         origins=allow_origin,
+        profiles=profiles,
         blocked=blocked,
         known_only=known_only,
         fuzzy=fuzzy,
@@ -73,7 +79,10 @@ def serve(
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise WholewordError(f"cannot listen on {host}:{port}: {reason}; choose another --port or --host") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
-    loaded.predict("a")  # so that no request waits for kernels and tables
+    with loaded.session() as session:  # so that no request waits for kernels and tables
+        session.learn("a b")
+        session.predict("a zq")
+    gc.freeze()  # a full collection would stall every typist
     name = "localhost" if is_everywhere else f"[{host}]" if is_ipv6 else host
     print(f"serving on http://{name}:{listener.getsockname()[1]}/ until Ctrl-C", file=sys.stderr, flush=True)
     options = uvicorn.Config(app, access_log=False, log_level="warning", limit_concurrency=_MOST_CONNECTIONS, ws="none")

@@ -13,13 +13,14 @@ from wholeword.keyboard.sentence_index import SentenceIndex
 from wholeword.keyboard.suggesting import Suggestion
 from wholeword.text.case import fold
 from wholeword.text.compounds import COMPOUND, Compounds
-from wholeword.text.tokenizer import is_unspaced, is_word
+from wholeword.text.sentences import ends_sentence
+from wholeword.text.tokenizer import is_unspaced
 
 _EARLIER_PARTS = regex.compile(r"(?r)(?:\w{1,30}[-@._+]){0,9}\Z")
 _REACH = 3000  # characters of the text so far in which compounds are found
-_STEPS = 5  # contexts that are looked at past the cursor, for each place
+_STEPS = 3  # contexts that are looked at past the cursor, for each place
 _MOST_STEPS = 60
-_LONGEST_RUN = 16  # letters
+_LONGEST_RUN = 16  # tokens
 _BRANCHES = 3
 
 
@@ -73,10 +74,10 @@ def with_runs(
         tokens = heapq.heappop(waiting)[1]
         context = ahead.context(tokens)
         for token in context.known("", _BRANCHES):
-            if is_word(token) and is_unspaced(token) and token[0] != " " and not is_blocked(token, "".join(tokens)):
+            if not token[0].isspace() and not is_blocked(token, "".join(tokens)):
                 longer = (*tokens, token)
                 chances[longer] = chances[tokens] * context.known_share(token)
-                if len(longer) < _LONGEST_RUN:
+                if len(longer) < _LONGEST_RUN and not ends_sentence(token):
                     heapq.heappush(waiting, (-chances[longer], longer))
 
     keys = {tokens: max(0, len("".join(tokens)) - len(space + request.word) - 1) for tokens in chances}

@@ -20,6 +20,7 @@ from wholeword.text.tokenizer import is_blank, is_word
 MAX_PHRASES = 20
 
 _MOST_TOKENS = 30
+_DEPTH = 300  # the latest occurrences of a phrase whose continuations are compared
 _FAINT = 0.01  # a probability below which a phrase is followed no further
 
 Tokens = tuple[str, ...]
@@ -82,6 +83,7 @@ class PhraseSearch:
         found, request, weights = index.after(before), self.request, Counter[Tokens]()
         typed, vocabulary = fold(request.prefix), self.ahead.network.vocabulary
         for order, places in enumerate(found.places):
+            places = places[-_DEPTH:]
             columns = places.tolist(), index.numbers_at(places).tolist(), age_weights(index, places).tolist()
             for place, number, weight in zip(*columns, strict=True):
                 token = index.tokens[number]

@@ -32,6 +32,10 @@ _MISTYPED = "SELECT count(*) FROM words WHERE typeof(word) || typeof(count) || t
 _MISTYPED_SENTENCES = "SELECT count(*) FROM sentences WHERE typeof(text) != 'text' OR text = ''"
 
 
+class ProfileError(WholewordError):
+    """The file cannot be used."""
+
+
 class Changes(NamedTuple):
     words: dict[str, Entry]  # each count, which may be negative, is added to its word's
     sentences: list[str]
@@ -137,9 +141,9 @@ class Profile:
                     self._database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                     self._upgrade()
         if self._value("PRAGMA application_id") != _APPLICATION_ID:
-            raise WholewordError(f"{self._name} exists and is not a wholeword profile; choose another path")
+            raise ProfileError(f"{self._name} exists and is not a wholeword profile; choose another path")
         if (version := self._value("PRAGMA user_version")) > PROFILE_VERSION:
-            raise WholewordError(
+            raise ProfileError(
                 f"{self._name} has format {version}, and this release reads {PROFILE_VERSION}; upgrade wholeword"
             )
         is_cut_short = file and file.stat().st_size % self._value("PRAGMA page_size")
@@ -187,6 +191,6 @@ class Profile:
             yield
         except (OSError, sqlite3.Error) as error:
             if str(error) == _DAMAGED:
-                raise WholewordError(f"{self._name} is damaged or cut short; restore a copy, or move it") from error
+                raise ProfileError(f"{self._name} is damaged or cut short; restore a copy, or move it") from error
             reason = getattr(error, "strerror", None) or str(error).rstrip(".")
-            raise WholewordError(f"cannot use {self._name} as a profile: {reason}; check the path and disk") from error
+            raise ProfileError(f"cannot use {self._name} as a profile: {reason}; check the path and disk") from error

@@ -22,7 +22,8 @@ from wholeword.network.ops import NUMPY, Array, Ops
 from wholeword.text.tokenizer import is_word
 from wholeword.text.vocabulary import Vocabulary
 
-_CANDIDATES = 32
+_CANDIDATES = 160
+_COMPARED = 24  # of them, whose weight in u is looked up
 _HALF_AGE = 30_000  # tokens, at which a use counts half
 _PER_USE = 0.75  # what each later use of a phrase leaves of an earlier one, in the count that follows new habits
 _ORDERS = np.arange(len(PHRASES))
@@ -67,12 +68,14 @@ def candidates(index: SentenceIndex, context: Context, before: Sequence[str]) ->
     words = list(map(index.tokens.__getitem__, numbers[chosen].tolist()))
     if found.follows_end:
         words = [respaced(vocabulary, before[-1], word) for word in words]
-    listed = np.array(list(map(context.known_share, words)))
+    listed = np.zeros(len(words))
+    listed[:_COMPARED] = list(map(context.known_share, words[:_COMPARED]))
     of_words = [
         np.log(listed + 1e-5) / 3 + 2,
+        np.arange(len(words)) >= _COMPARED,
         np.log(index.counts[numbers[chosen]] / index.size) / 3 + 2,
         np.log(index.size - latest[chosen]) / 3 - 2,
-        [not is_word(word) for word in words],
+        [not word[-1].isalnum() for word in words],
         [word == "\n" for word in words],
     ]
     of_place = [

@@ -20,7 +20,7 @@ from wholeword.text.hashing import HASH_FACTOR, Hashes
 from wholeword.text.sentences import ends_sentence
 from wholeword.text.tokenizer import TOKENIZER, Tokenizer
 
-DEPTH = 200  # the latest occurrences that a look-up gives
+DEPTH = 1000  # the latest occurrences that a look-up gives
 
 _START, _GAP = "\v", "\f"  # before a sentence, and before a part of one; neither is ever offered
 _APART = "\r"  # which no normalised text has

@@ -11,6 +11,7 @@ from wholeword.inference.dynamic_vocabulary import Context
 from wholeword.inference.incremental import IncrementalReader
 from wholeword.inference.state import State, next_context
 from wholeword.keyboard import continuing
+from wholeword.keyboard.accepting import Edit, edit_for
 from wholeword.keyboard.blocklist import Blocklist
 from wholeword.keyboard.longer import with_compounds, with_runs
 from wholeword.keyboard.memory import MAX_CHARACTERS, Memory
@@ -40,8 +41,9 @@ class Session:
         learning: bool,
         blocked: Blocklist,
         policy: Policy,
+        watching: bool = True,
     ) -> None:
-        self.learning = learning
+        self.learning, self._is_watching = learning, watching
         self._network, self._blocked, self._policy = network, blocked, policy
         self._reader = IncrementalReader(network)
         self._profile = Profile(profile)
@@ -76,8 +78,21 @@ class Session:
             search = PhraseSearch(self._lookahead(state), request, self._is_blocked(read, request), not read.strip())
             respell, replaces = style_of(text, request.word), as_typed(text, request.word)
             found = [Phrase(respell(own), p, replaces) for own, p in search.best(self._memory.index, state.last, words)]
-            self._watcher.sentences.offered = tuple(hash(stem + normalise(own.text)) for own in found)
+            self._watcher.sentences.offered = tuple(
+                hash(stem + space + normalise(own.text)) for own in found for space in ("", " ")
+            )
             return found
+
+    def accept(self, before: str, after: str, suggestion: str | Suggestion | Phrase) -> Edit:
+        """The edit that taking a word or a phrase makes, given the text before the cursor and after it."""
+        own = (
+            suggestion if isinstance(suggestion, str) else getattr(suggestion, "word", None) or vars(suggestion)["text"]
+        )
+        if not own.strip():
+            raise WholewordError("the suggestion is empty; give a word or a phrase")
+        with self._lock:
+            bookmark, _, word = self._reader.read(self._reader.normalised(before))
+            return edit_for(self._context(bookmark.state), before, as_typed(before, word), after, own.strip())
 
     def word_so_far(self, text: str) -> str:
         """The end of the text that a suggestion replaces."""
@@ -189,7 +204,8 @@ class Session:
     def _see(self, text: str) -> str:
         text = self._reader.normalised(text)
         self._memory.refresh()
-        self._watcher.see(text, self.learning)
+        if self._is_watching:
+            self._watcher.see(text, self.learning)
         return text
 
     def _request(self, read: str, k: int) -> tuple[State, Request]:

@@ -146,8 +146,7 @@ class Watcher:
         return self._was_paused(previous, word) or word in self._forgotten
 
     def _is_known(self, word: str) -> bool:
-        vocabulary = self._vocabulary
-        return vocabulary.has_seen(word) or word in self._memory.words or word in (vocabulary.listed or ())
+        return self._vocabulary.knows(word) or word in self._memory.words
 
     def _teach(self, word: str, text: str, is_typed: bool) -> None:
         if not self._is_worth_learning(word):

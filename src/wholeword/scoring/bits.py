@@ -28,21 +28,25 @@ class WordScore:
     end: int
 
 
-def score_stream(network: Network, chunks: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
-    return score_units(network, network.vocabulary.tokenizer.stream_units(chunks), by_line)
+def score_stream(
+    network: Network, chunks: Iterable[str], by_line: bool = False, chunk: int = CHUNK
+) -> Iterator[WordScore]:
+    return score_units(network, network.vocabulary.tokenizer.stream_units(chunks), by_line, chunk)
 
 
-def score_units(network: Network, units: Iterable[str], by_line: bool = False) -> Iterator[WordScore]:
+def score_units(
+    network: Network, units: Iterable[str], by_line: bool = False, chunk: int = CHUNK
+) -> Iterator[WordScore]:
     network.settings.check_has_bits()
-    return _rows(_unit_bits(network, units, by_line))
+    return _rows(_unit_bits(network, units, by_line, chunk))
 
 
 def token_bits(network: Network, tokens: Iterable[str], by_line: bool = False, chunk: int = CHUNK) -> Iterator[float]:
     jobs = _chunk_jobs(network, iter(tokens), by_line, chunk)
     for first in jobs:
         yield from first()  # alone, so that a short text starts no threads
-        # A pretrained model has threads of its own, and must read in order.
-        if second := not network.pretrained and next(jobs, None):
+        # A pretrained model has threads of its own, and must read in order. Small chunks are for short waits.
+        if second := chunk >= CHUNK and not network.pretrained and next(jobs, None):
             for bits in run_all(chain([second], islice(jobs, _CHUNKS_AT_ONCE))):
                 yield from bits
 
@@ -68,7 +72,7 @@ def _as_bits(log_probs: np.ndarray) -> list[float]:
     return bits
 
 
-def _unit_bits(network: Network, units: Iterable[str], by_line: bool) -> Iterator[tuple[str, float]]:
+def _unit_bits(network: Network, units: Iterable[str], by_line: bool, chunk: int) -> Iterator[tuple[str, float]]:
     waiting: deque[tuple[str, int]] = deque()  # units that were read ahead, and their numbers of tokens
 
     def tokens() -> Iterator[str]:
@@ -77,7 +81,7 @@ def _unit_bits(network: Network, units: Iterable[str], by_line: bool) -> Iterato
             waiting.append((unit, len(parts)))
             yield from parts
 
-    bits = token_bits(network, tokens(), by_line)
+    bits = token_bits(network, tokens(), by_line, chunk)
     for first in bits:
         unit, size = waiting.popleft()
         yield unit, first + sum(islice(bits, size - 1))

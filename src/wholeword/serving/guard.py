@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -42,7 +42,12 @@ class Guard:
                 raise HTTPException(413, _TOO_LARGE)
             return message
 
-        await self.app(scope, counted, send)
+        async def unstored(message: Message) -> None:
+            if message["type"] == "http.response.start":  # a profile must not stay in a browser's cache
+                MutableHeaders(scope=message)["Cache-Control"] = "no-store"
+            await send(message)
+
+        await self.app(scope, counted, unstored)
 
     def _refusal(self, headers: Headers) -> tuple[int, str] | None:
         host, origin, length = (headers.get(name, "").lower() for name in ("host", "origin", "content-length"))

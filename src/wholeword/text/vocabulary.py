@@ -124,6 +124,10 @@ class Vocabulary:
         """With or without a space."""
         return self.counts.get(" " + word, 0) + self.counts.get(word, 0)
 
+    def knows(self, word: str) -> bool:
+        """Whether the training text has it, as it is or in small letters, or the word lists do. It needs no table."""
+        return bool(self.count_of(word) or self.count_of(word.lower())) or word in (self.listed or ())
+
     def space_between(self, previous: str, word: str) -> str:
         return self.conventions.space_between(self.counts, previous, word)
 
