@@ -25,9 +25,11 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="one minute on each corpus; leaves the docs alone")
     parser.add_argument("--resume", action="store_true", help="keep wholeword's results so far, as the peers' are kept")
     options = parser.parse_args()
-    for name in [f"{corpus}/train.txt" for corpus in CORPORA] + [f"{LARGE}/train.txt.gz"] * (not options.quick):
+    for name in [f"{corpus}/train.txt" for corpus in CORPORA] + [f"{LARGE}/train.txt.gz", "en-aac/train.txt"] * (
+        not options.quick
+    ):
         if not (options.corpora / name).is_file():
-            parser.error(f"{options.corpora} has no {name}; name the folder with --corpora")
+            parser.error(f"{options.corpora} has no {name}; see 'The corpora' in docs/benchmarks.md")
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # for lmplz
 
     results, scratch = ROOT / "benchmarks" / "results", ROOT / "build" / "benchmarks"

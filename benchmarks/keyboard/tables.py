@@ -7,7 +7,7 @@ from statistics import mean
 from benchmarks.job import Entrant
 from benchmarks.keyboard.policies import POLICIES
 from benchmarks.peers import PRESAGE, WORD_NGRAMS
-from benchmarks.plan import FINNISH, STANDARD, Plan, side_by_side
+from benchmarks.plan import CORES, FINNISH, STANDARD, Plan, side_by_side
 from experiments.pages import percent, table
 from experiments.store import Row
 
@@ -37,6 +37,7 @@ def run(plan: Plan) -> None:
     side_by_side(partial(policies, plan, *run) for run in _POLICY_RUNS.values())
     side_by_side([partial(learning, plan), *(partial(adaptation, plan, writer) for writer in WRITERS)])
     side_by_side(partial(profile_size, plan, corpus) for corpus in _PROFILED)
+    crowd(plan)
 
 
 def race(plan: Plan, corpus: str) -> Row:
@@ -79,6 +80,25 @@ def profile_size(plan: Plan, corpus: str) -> Row:
         return [plan.model(STANDARD, corpus), *(plan.ours.text(corpus, split) for split in ("train", "test"))]
 
     return plan.kept({"typing": "profile", "corpus": corpus}, "benchmarks.keyboard.large_profile", arguments)
+
+
+def crowd(plan: Plan) -> Row:
+    return plan.kept(
+        {"typing": "crowd"},
+        "benchmarks.keyboard.crowd",
+        lambda: [plan.model(STANDARD, "en-chat"), plan.ours.text("en-chat", "test")],
+        CORES,
+    )
+
+
+def _crowd_table(plan: Plan) -> str:
+    labels = {"typing": "typing", "scoring": "while a long text is scored", "again": "typing again"}
+    runs = {label: crowd(plan)[name] for name, label in labels.items()}
+    rows = [
+        [label, f"{run['median_ms']:.1f}", f"{run['p99_ms']:.0f}", run["errors"], f"{run['mb']:.0f}"]
+        for label, run in runs.items()
+    ]
+    return table(["", "median, ms", "99th percentile", "errors", "the server, MB"], rows)
 
 
 def _learning_table(plan: Plan) -> str:
@@ -168,6 +188,7 @@ TABLES: dict[str, Callable[[Plan], str]] = {
     "typing": _race_table,
     "learning": _learning_table,
     "profile": _profile_table,
+    "crowd": _crowd_table,
     "invented": _invented_table,
     "slips": _slips_table,
     "adaptation": _adaptation_table,
