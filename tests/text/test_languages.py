@@ -57,6 +57,7 @@ def offered(name, text, k=3):
         ("joined", "We love ", "We love 🇨🇿"),
         ("fr", "Il voit l'entr", "Il voit l'entreprise"),
         ("fr", "Il parle d’entr", "Il parle d’entreprise"),
+        ("fr", "IL VOIT L'ENTR", "IL VOIT L'ENTREPRISE"),
         ("fr", "Un hôp", "Un hôpital"),
         ("tr", "Ben İzmir'", "Ben İzmir'da"),
         ("tr", "Ben Ank", "Ben Ankara"),

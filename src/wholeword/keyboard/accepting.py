@@ -53,10 +53,17 @@ def _rest_of_word(vocabulary: Vocabulary, typed: str, after: str, suggestion: st
         return ""
     whole = vocabulary.tokenizer.units(typed + after)[0]
     rest, meant = whole[len(typed) :], fold(normalise(suggestion.split()[0]))
-    is_alike = SequenceMatcher(None, fold(normalise(whole)), meant).ratio() >= _ALIKE
-    if is_alike and (meant.endswith(fold(rest)) or len(whole) <= len(meant) or not vocabulary.knows(rest)):
+    if fold(typed + after).startswith(fold(suggestion)) and len(suggestion) > len(
+        whole
+    ):  # a phrase that is there already
+        return after[: len(suggestion) - len(typed)]
+    if not rest or meant.endswith(fold(rest)):
         return rest
-    return rest if vocabulary.knows(whole) and not vocabulary.knows(rest) else ""
+    if rest[0].isdigit() or (rest[0].isupper() and typed[-1].islower()):
+        return ""
+    as_one, apart = (vocabulary.count_of(own.lower()) + vocabulary.knows(own) for own in (whole, rest))
+    is_alike = SequenceMatcher(None, fold(normalise(whole)), meant).ratio() >= _ALIKE
+    return rest if as_one > apart or (is_alike and not apart) else ""
 
 
 def _needs_space(context: Context, stem: str, suggestion: str) -> bool:

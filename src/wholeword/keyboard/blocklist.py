@@ -13,7 +13,7 @@ _MARGIN = 8  # characters before a phrase that show where it begins
 
 
 def _key(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, units_of(caseless(text)))))
+    return tuple(filter(None, map(str.strip, units_of(caseless(text).replace("\ufe0f", "")))))
 
 
 class Blocklist:

@@ -16,6 +16,7 @@ from wholeword.keyboard.profile import Changes, Entry, Profile
 from wholeword.keyboard.recall import recalled
 from wholeword.keyboard.sentence_index import SentenceIndex
 from wholeword.text.case import caseless, runs_of
+from wholeword.text.hangul import is_hangul
 from wholeword.text.tokenizer import Tokenizer, is_unspaced, is_word, units_of
 
 MAX_CHARACTERS = 7_000_000  # of sentences: over a million words
@@ -83,8 +84,13 @@ class Memory:
     def forget(self, texts: Collection[str]) -> list[str]:
         """Every word that is or holds one of these, in any case, and every sentence with one. Gives those words."""
         keys = set(map(caseless, texts))
-        runs = {key for key in keys if is_unspaced(key)}  # which may be several tokens
-        found = dict.fromkeys(word for word in self.words.counts() if not keys.isdisjoint(runs_of(word)))
+        # These may be several tokens, or part of one, as a Korean name is before its particle.
+        runs = {key for key in keys if is_unspaced(key) or not is_word(key) or (len(key) > 1 and is_hangul(key[0]))}
+        found = dict.fromkeys(
+            word
+            for word in self.words.counts()
+            if not keys.isdisjoint(runs_of(word)) or any(run in word for run in runs)
+        )
 
         def holds(sentence: str) -> bool:
             key = caseless(sentence)
@@ -147,6 +153,7 @@ class Memory:
 
     def _reload(self, is_whole: bool) -> None:
         self.words = LearnedWords(self._profile.words(), self._unsaved.words.values())
+        self.erasures = self._profile.erasures()
         self._load_blocked()
         if is_whole:
             self._index_all()

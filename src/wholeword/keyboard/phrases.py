@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from wholeword.inference.crf import true_log_prob
 from wholeword.inference.dynamic_vocabulary import Context, Query
@@ -15,7 +16,7 @@ from wholeword.keyboard.suggesting import Suggestion
 from wholeword.network.network import Network
 from wholeword.text.case import fold
 from wholeword.text.sentences import ends_sentence
-from wholeword.text.tokenizer import is_blank, is_word
+from wholeword.text.tokenizer import is_blank, is_unspaced, is_word
 
 MAX_PHRASES = 20
 
@@ -67,13 +68,13 @@ class PhraseSearch:
         bar = words[-1].probability * (len(words[-1].word) - len(request.word)) if words else 0.0
         stored = self._stored(index, before)
         for tokens in stored[: request.k + 1]:
-            if own := self._cut(iter(tokens), 0 if self.is_empty else bar, self.is_empty):
+            if own := self._cut(tokens, 0 if self.is_empty else bar, self.is_empty):
                 found.setdefault(fold(own[0]), own)
         found = dict(sorted(found.items(), key=lambda item: -item[1][1] * (1 if self.is_empty else len(item[0]))))
         for word in words:
             if len(found) < request.k and not any(key.startswith(fold(word.word)) for key in found):
                 space = " " * (request.prefix.startswith(" ") or request.may_add_space)
-                if own := self._cut(self._likeliest(space + word.word), bar, False):
+                if own := self._cut(self._likeliest(space + word.word, word.probability), bar, False):
                     found.setdefault(fold(own[0]), own)
         upper = self.ahead.network.vocabulary.case.upper if request.shouts else str
         return [(upper(text), probability) for text, probability in list(found.values())[: request.k]]
@@ -93,15 +94,18 @@ class PhraseSearch:
                     weights[tokens] += weight * 4**order * (sum(map(is_word, tokens)) > 1)
         return [tokens for tokens, weight in weights.most_common() if weight]
 
-    def _likeliest(self, first: str) -> Iterator[str]:
+    def _likeliest(self, first: str, probability: float) -> Tokens:
+        """To a sentence's end, or a token past where it is too faint."""
         tokens: Tokens = (first,)
-        while len(tokens) < _MOST_TOKENS and not is_blank(tokens[-1]):
-            yield tokens[-1]
-            if ends_sentence(tokens[-1]):
-                return
-            tokens += tuple(self.ahead.context(tokens).known("", 1) or ["\n"])
+        while len(tokens) < _MOST_TOKENS and probability >= _FAINT:
+            context = self.ahead.context(tokens)
+            token = "".join(context.known("", 1)) or "\n"
+            if is_blank(token) or (ends_sentence(tokens[-1]) and (token[0] == " " or is_unspaced(tokens[-1]))):
+                break
+            tokens, probability = (*tokens, token), probability * context.known_share(token)
+        return tokens
 
-    def _cut(self, following: Iterator[str], bar: float, is_whole: bool) -> tuple[str, float] | None:
+    def _cut(self, following: Tokens, bar: float, is_whole: bool) -> tuple[str, float] | None:
         """The start of some tokens that is expected to save the most keys, if that is more than one word of it does."""
         tokens: Tokens = ()
         probability, best, typed = 1.0, None, self.request.word
@@ -112,8 +116,14 @@ class PhraseSearch:
             probability *= self.ahead.probability(tokens, token[: len(self.request.prefix)] * (len(tokens) == 1))
             text = "".join(tokens).removeprefix(" ")
             saved = probability * (len(text) - len(typed))
-            if is_whole or (saved > bar and (is_word(token) or ends_sentence(token))):
+            if is_whole or (saved > bar and _may_end(following, len(tokens))):
                 bar, best = saved, (text, probability) if sum(map(is_word, tokens)) > 1 else None
             if probability < _FAINT and not is_whole:
                 break
         return best
+
+
+def _may_end(tokens: Tokens, count: int) -> bool:
+    """After a word or a sentence, and not inside "2.5", a compound or an address."""
+    last, rest = tokens[count - 1], takewhile(lambda token: token[0] != " ", tokens[count:])
+    return (is_word(last) or ends_sentence(last)) and (is_unspaced(last) or not any(map(is_word, rest)))

@@ -69,6 +69,11 @@ class Profile:
             before, self._version = self._version, self._value("PRAGMA data_version")
         return before != self._version
 
+    def erasures(self) -> int:
+        """A number that changes whenever a session erases something, as each VACUUM does."""
+        with self._explained():
+            return self._value("PRAGMA schema_version")
+
     def words(self) -> list[Entry]:
         """Sorted by word."""
         with self._explained():

@@ -80,16 +80,21 @@ class Reading:
         if request.word != request.prefix.removeprefix(" "):  # the token is the end of a long word
             return request.word + rest, False
         word, is_own_case = letters + rest, False
-        if request.shouts or (len(typed) > 1 and typed.isupper() and not letters.isupper()):
+        if request.shouts or (len(typed) > 1 and typed.isupper() and not (letters == typed and self._is_known(token))):
             word = typed + case.upper(rest) if fold(typed) == fold(letters) else case.upper(word)
         elif letters != typed or not typed:
             is_own_case = (
                 word != case.lower(word) and (not typed or typed != word[: len(typed)]) and _is_name(request, word)
             )
             if not is_own_case and typed:
+                rest = case.lower(rest) if word.isupper() and typed != letters else rest
                 word = typed + rest if fold(typed) == fold(letters) else case.lower(word)
                 word = case.title(word) if typed[0].isupper() else word
         return self.article + (with_final_sigma(word) if rest else word), is_own_case and bool(typed)
+
+    def _is_known(self, token: str) -> bool:
+        context = self.request.context
+        return token in context.spelled.network.vocabulary.counts or context.known_share(token) > 0
 
 
 def is_shouting(vocabulary: Vocabulary, before: Sequence[str], word: str) -> bool:
@@ -155,6 +160,7 @@ def _beside_apostrophe(request: Request, vocabulary: Vocabulary, worth: Callable
         other = " "
     else:
         return []
+    rest = rest if worth(other + rest) else vocabulary.case.lower(rest)
     if not worth(other + rest):
         return []
     own, others = (np.logaddexp.reduce(context.log_terms(prefix, [])[:, 0]) for prefix in (start, other))

@@ -78,7 +78,24 @@ class SentenceIndex:
             first, end = entries.searchsorted(phrase & ~_PLACE_MASK), entries.searchsorted(phrase | _PLACE_MASK)
             older = (entries[max(first, end - DEPTH) : end] & _PLACE_MASK).view(np.int64)
             places.append(np.concatenate([older, np.flatnonzero(newer == phrase) + len(self._older)])[-DEPTH:])
-        return Occurrences(places, keys[-1] == _END_KEY)
+        if keys[-1] != _END_KEY:
+            return Occurrences(places, False)
+        # A word straight after a dot is inside its sentence, as in "0.5" and "Dr. Who". It comes only after that word.
+        is_inside = [self._follows_dot(own) for own in places]
+        if "".join(tokens[-1:]) == "." and is_inside[1].any():
+            return Occurrences(
+                [
+                    own[inside]
+                    for own, inside in zip([places[1], *places[1:]], [is_inside[1], *is_inside[1:]], strict=True)
+                ],
+                False,
+            )
+        return Occurrences([own[~inside] for own, inside in zip(places, is_inside, strict=True)], True)
+
+    def _follows_dot(self, places: Ints) -> np.ndarray:
+        found = self.numbers_at(places - 1) == self._numbers.get(".", -1)
+        found[found] = [self.tokens[number][-1].isalnum() for number in self.numbers_at(places[found]).tolist()]
+        return np.asarray(found)
 
     def numbers_at(self, places: Ints) -> Ints:
         if not (len(self._older) and len(self._newer)):

@@ -7,36 +7,44 @@ import regex
 
 from wholeword.keyboard.memory import Memory
 from wholeword.text.sentences import sentence_starts
-from wholeword.text.tokenizer import MAX_LETTERS, is_word, shared_length, units_of
+from wholeword.text.tokenizer import MAX_LETTERS, UNSPACED, can_grow, is_word, shared_length, units_of
 
 MAX_SENTENCE = 500  # characters; a longer one is kept in parts
 
-# Perhaps a PIN, or a card's or a telephone's number in groups. A time of day has a colon.
-LONG_NUMBER = regex.compile(r"\d(?:[\s.,/()\p{Pd}]{0,3}\d){3,}")
+# Perhaps a PIN, or a card's or a telephone's number in groups.
+LONG_NUMBER = regex.compile(r"\d(?:[\s.,/()'’、，・ー_\p{Pd}]{0,3}\d){3,}")
 
-_STRETCH = regex.compile(r"[^\s\p{Cc}\p{Cs}]+")
+_TIME = regex.compile(r"(?<!\d)[012]?\d:[0-5]\d(?!\d)")
+_STRETCH = regex.compile(rf"(?V1){UNSPACED}\p{{M}}*|[[^\s\p{{Cc}}\p{{Cs}}]--{UNSPACED}]+")
+_NUMBER_REACH = 20  # characters before a sentence in which a number may have begun
 _MOST_KEPT = 1000  # sentences of one text that can be taken back
 
-IsWithheld = Callable[[str, str], bool]  # of a word, given the one before it
+IsWithheld = Callable[[str, str], bool]  # of a word or a sign, given the word before it
 
 
-def keepable(text: str, is_withheld: IsWithheld, previous: str = "") -> Iterator[str]:
-    """Each sentence; or the parts of it around what is withheld, of which all but a first begin with a space."""
-    private = bytearray(len(text))
-    for match in LONG_NUMBER.finditer(text):
+def keepable(text: str, is_withheld: IsWithheld, previous: str = "", before: str = "") -> Iterator[str]:
+    """Each sentence; or the parts of it around what is withheld, of which all but a first begin with a space.
+
+    `previous` is the word before the text, if that begins inside a sentence. `before` is the characters before it.
+    """
+    private = bytearray(len(before + text))
+    for match in LONG_NUMBER.finditer(_TIME.sub(lambda time: "t" * len(time[0]), before + text)):
         private[match.start() : match.end()] = b"\1" * len(match[0])
+    del private[: len(before)]
     for first, end in pairwise(dict.fromkeys([0, *sentence_starts(text), len(text)])):
         parts = [" " * (not first and bool(previous))]
         for match in _STRETCH.finditer(text, first, end):
-            words = [previous, *(unit.strip() for unit in units_of(match[0]) if is_word(unit))]
-            previous = words[-1]
-            if any(private[match.start() : match.end()]) or any(is_withheld(*pair) for pair in pairwise(words)):
+            is_private = any(private[match.start() : match.end()])
+            for unit in units_of(match[0]):
+                is_private |= is_withheld(previous, unit)
+                previous = unit if is_word(unit) else previous
+            if is_private:
                 parts.append(" ")
                 continue
             for at in range(0, len(match[0]), MAX_SENTENCE):
                 piece = match[0][at : at + MAX_SENTENCE]
                 parts += [" "] * (len(parts[-1]) + len(piece) > MAX_SENTENCE)
-                parts[-1] += " " * bool(parts[-1].strip()) + piece
+                parts[-1] += " " * (bool(parts[-1].strip()) and not _STRETCH.match(text[match.start() - 1])) + piece
         parts[-1] += "\n" * ("\n" in text[first:end])
         yield from (part for part in parts if any(map(is_word, units_of(part))))
 
@@ -79,9 +87,13 @@ class SentenceWatcher:
             self._kept, self._is_typed = {}, bytearray(len(self._draft))
         self._memory.change_sentences(list(keepable(text + "\n", is_withheld)), replaced)
 
+    @property
+    def is_open(self) -> bool:
+        return bool(self._before)
+
     def finish(self) -> None:
-        if self._before:
-            self._finish(self._before)
+        self._finish(self._before or "")
+        self._before = None
 
     def drop(self) -> None:
         """Nothing that has been seen so far will be kept."""
@@ -107,20 +119,27 @@ class SentenceWatcher:
         first = max(0, len(text) - 2 * MAX_SENTENCE)
         start = max(sentence_starts(text, first), default=first)
         last = "".join(units_of(text[start:])[-1:])
-        self._keep(text.removesuffix(last) if is_word(last) and not self._is_known(last.strip()) else text, start, "\n")
+        self._keep(
+            text.removesuffix(last) if can_grow(last) and not self._is_known(last.strip()) else text, start, "\n"
+        )
         self._earlier = [part for _, parts in self._kept.values() for part in parts]
         self._kept = {}
 
     def _keep(self, text: str, start: int, ending: str = "") -> None:
         """From a sentence's start, or else from the first whole word of it that was typed."""
         typed = self._is_typed.rfind(0, start, len(text)) + 1
+        if self._kept.get(start, (0,))[0] > len(text):  # the cursor has gone back into it
+            return
         if len(self._is_typed) < len(text) or not (own := text[max(start, typed) :]).strip():
             return
         previous = ""
         if typed > start:
             previous = "".join(text[start:typed].split()[-1:])
             own = own if text[typed - 1].isspace() else "".join(regex.split(r"\s", own, maxsplit=1)[1:])
-        parts, (_, old) = list(keepable(own + ending, self._is_withheld, previous)), self._kept.get(start, (0, []))
+        parts, (_, old) = (
+            list(keepable(own + ending, self._is_withheld, previous, text[: len(text) - len(own)][-_NUMBER_REACH:])),
+            self._kept.get(start, (0, [])),
+        )
         if parts != old:
             self._memory.change_sentences(parts, old)
             self._kept[start] = len(text), parts

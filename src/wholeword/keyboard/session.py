@@ -119,13 +119,13 @@ class Session:
         """Learn from a finished text, its last word too. Words that were learned as it was typed count once."""
         check_range("the text's length", len(text), 0, MAX_CHARACTERS)
         with self._lock:
-            self._memory.refresh()
+            self._refresh()
             self._watcher.see_finished(normalise(text), self.learning)
 
     def learned_words(self) -> dict[str, int]:
         """Each with the times that it was typed, commonest first."""
         with self._lock:
-            self._memory.refresh()
+            self._refresh()
             return self._memory.words.counts()
 
     def learned_sentences(self) -> dict[str, int]:
@@ -149,7 +149,7 @@ class Session:
         """
         words = [word for text in texts for word in words_of(normalise(text))]
         with self._lock:
-            self._memory.refresh()
+            self._refresh()
             self._watcher.withhold(words)
             self._latest = None
             return self._memory.forget(words)
@@ -180,7 +180,7 @@ class Session:
 
     def blocked_words(self) -> list[str]:
         with self._lock:
-            self._memory.refresh()
+            self._refresh()
             return list(self._memory.blocked)
 
     @property
@@ -191,7 +191,9 @@ class Session:
     def close(self) -> None:
         """Let go of the profile. Without this, only a sentence that is being typed is lost."""
         with self._lock:
-            self._watcher.sentences.finish()
+            if self._watcher.sentences.is_open:
+                self._refresh()
+                self._watcher.sentences.finish()
             self._memory.save()
             self._profile.close()
 
@@ -203,10 +205,17 @@ class Session:
 
     def _see(self, text: str) -> str:
         text = self._reader.normalised(text)
-        self._memory.refresh()
-        if self._is_watching:
+        self._refresh()
+        if self._is_watching or not self.learning:
             self._watcher.see(text, self.learning)
         return text
+
+    def _refresh(self) -> None:
+        """What another session forgot must not come back with the sentence that is being typed here."""
+        erasures = self._memory.erasures
+        self._memory.refresh()
+        if self._memory.erasures != erasures:
+            self._watcher.sentences.drop()
 
     def _request(self, read: str, k: int) -> tuple[State, Request]:
         bookmark, prefix, word = self._reader.read(read)

@@ -137,9 +137,11 @@ class Watcher:
                 if at >= first and at - len(word) < end and hash(word) not in self._taught:
                     self._paused.add([word, f"{previous} {word}"])
                 previous = word
+            elif first < at and at - len(sign := unit.strip()) < end and sign:
+                self._paused.add([f"{previous} {sign}"])
 
     def _was_paused(self, previous: str, word: str) -> bool:
-        is_telling = not (word.isalpha() and self._vocabulary.is_common(word))
+        is_telling = is_word(word) and not (word.isalpha() and self._vocabulary.is_common(word))
         return (is_telling and word in self._paused) or f"{previous} {word}" in self._paused
 
     def _was_paused_or_forgotten(self, previous: str, word: str) -> bool:

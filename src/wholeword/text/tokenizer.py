@@ -23,8 +23,8 @@ _SLICE = 1 << 16  # characters cut at once
 LOOKAHEAD = 2  # a cut is final once this many characters follow it: "haven" may become "haven't"
 
 # Scripts written without spaces: each letter, with its marks, stands as a word.
-_UNSPACED = r"[\p{Ideographic}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=SA}\p{sc=Tibetan}\p{sc=Yi}]"
-_LETTER = rf"[\p{{M}}[[\p{{L}}\p{{N}}]--{_UNSPACED}]]"
+UNSPACED = r"[\p{Ideographic}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=SA}\p{sc=Tibetan}\p{sc=Yi}]"
+_LETTER = rf"[\p{{M}}[[\p{{L}}\p{{N}}]--{UNSPACED}]]"
 _HEBREW = r"\p{Word_Break=Hebrew_Letter}"
 _FLAG, _PICTURE = r"\p{Regional_Indicator}", r"\p{Extended_Pictographic}"
 _EXTENDS = r"[\p{M}\p{Grapheme_Cluster_Break=Extend}\u200d]"
@@ -36,7 +36,7 @@ def _compile(pattern: str) -> regex.Pattern[str]:
 
 _GROWING = _compile(rf" ?{_LETTER}")
 _WORD = _compile(r" ?\p{M}*[\p{L}\p{N}]")
-_UNSPACED_TOKEN = _compile(rf" ?(?:{_UNSPACED}|[\p{{P}}&&[\p{{ea=W}}\p{{ea=F}}]])")
+_UNSPACED_TOKEN = _compile(rf" ?(?:{UNSPACED}|[\p{{P}}&&[\p{{ea=W}}\p{{ea=F}}]])")
 _TAKES_MARKS = _compile(r" ?[\p{L}&&[\p{Line_Break=SA}\p{sc=Tibetan}]]")
 _EMOJI = _compile(rf" ?(?:\p{{Emoji_Presentation}}|{_PICTURE}[\ufe0f\p{{Emoji_Modifier}}])")
 _BLANK = _compile(r"\s")
@@ -172,10 +172,10 @@ def can_grow(token: str) -> bool:
 
 
 def words_of(text: str) -> list[str]:
-    """Without their spaces. Letters of a script that has no spaces stay together."""
+    """With emoji, and without spaces. Letters of a script that has no spaces stay together."""
     words, runs_on = list[str](), False
     for unit in units_of(text):
-        if is_word(unit):
+        if is_word(unit) or is_emoji(unit):
             words.append((words.pop() if runs_on and is_unspaced(unit) and unit[0] != " " else "") + unit.strip(" "))
         runs_on = is_word(unit) and is_unspaced(unit)
     return words
