@@ -78,6 +78,7 @@ def test_with_no_text_there_is_a_keyboard_that_learns(text):
     assert session.predict("I met Quix")[0].word == "Quixley"
     later = wholeword.train(texts=text, start_from=model, epochs=2, device="cpu")
     assert words(later, "See you ")[0] == "tomorrow"
+    assert "I'm" in words(later, "So i'm")
     assert [later.info()[key] for key in ("language", "word_lists")] == ["en", model.info()["word_lists"]]
     assert not later.network.vocabulary.has_seen("people")
 
@@ -92,6 +93,12 @@ def test_own_words_are_offered_as_they_are_written(how, text, model, tmp_path):
     assert "fuck" not in words(own, "See fuc", 20)
     if how == "added later":
         assert words(own, "See you ") == words(model, "See you ")
+
+
+def test_a_few_sentences_do_not_crowd_out_the_list():
+    model = wholeword.train(texts="I want tea. I want to go to the shop.", language="en", device="cpu")
+    assert model.predict("Thank ")[0].probability < 0.5
+    assert words(model, "Where is the toi")[0] == "toilet"
 
 
 def test_adapting_adds_a_language_and_keeps_it(model, text, unseen_text):
@@ -143,7 +150,9 @@ def test_obscenities_are_withheld_until_written(listed):
             "vagina penis rape incest anus sex cocktail class assume shiitake",
         ),
         ("fi", "vitun paskaa fuck", "pistää muna raiskaus"),
-        ("fr", "merde l'enculé", "veuve clitoris content"),
+        ("fr", "merde l'enculé", "veuve clitoris content retard"),
+        ("nl", "negers", "hoe kont"),
+        ("de", "Schwuchteln", "dick"),
         ("pt", "porra", "comer aborto cerveja"),
         ("sv", "knulla", "slut"),
         ("tr", "orospu SİKTİR", "takip din sık sıkıntı"),

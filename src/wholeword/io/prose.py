@@ -1,5 +1,6 @@
 """The prose in the files that people have: web pages, Markdown, JSON Lines, subtitles, chats and wrapped text."""
 
+import html
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -32,20 +33,25 @@ _NAMES = {
 _NO_PROSE = "head,script,style,noscript,template,svg,math,nav,pre,rt,select,textarea,button,iframe"
 _BLOCKS = (
     "p,div,br,hr,li,dt,dd,td,th,h1,h2,h3,h4,h5,h6,blockquote,section,article,aside,header,footer,main,figcaption,"
-    "caption,address,summary"
+    "caption,address,summary,center,form,fieldset,legend"
 )
+_HIDDEN = '[hidden],[role=navigation],[style*="display:none"],[style*="display: none"]'
 _BREAK = "\u2029"
-_STAMP = regex.compile(
-    r"[\u200e\u200f]?(\[)?\d{1,4}\u200f?([./-]) ?\d{1,2}\u200f?\2 ?\d{1,4}\.?[,،]?\s"
-    r"(?:[^\s\d]+\s)?\d{1,2}[:.]\d\d(?:[:.]\d\d)?"
-    r"(?:\s?[^\s\d\]-]{1,5}){0,2}(?(1)\]|\s[-–])\s"
-)
+# A date and a time, in either order and with a few words, in brackets or before a dash.
+_STAMP = regex.compile(r"[\u200e\u200f]?(?:\[(?P<when>\d[^\]\n]{8,45})\]|(?P<when>\d[^\n]{8,45}?)\s[-–])\s")
+_DATE = regex.compile(r"\d{1,4}\u200f?([./-]) ?\d{1,2}\u200f?\1 ?\d{1,4}")
+_TIME = regex.compile(r"\d(?:[:.]| h )\d\d")
 _AUTHOR = regex.compile(r"[^:\n]{1,60}:\s")
 # What the app put there: an attachment or a notice after its direction mark or in angle brackets, and mentions.
 _NOT_WRITTEN = regex.compile(
-    r"\u200e.*|<[^<>]+>$|^(?:This message was deleted|You deleted this message|null)$|^\S+\.\w{3,4} \([^()]+\)$"
-    r"|@\u2068[^\u2069]*\u2069|@?\+?\d[\d\s()-]{7,}\d"
+    r"\u200e.*|<[^<>]+>$|^(?:This message was deleted|You deleted this message|Missed \w+ call|null|location: \S+)$"
+    r"|^[^/\n]{1,100}\.\w{3,4} \([^()]+\)$|@\u2068[^\u2069]*\u2069"
 )
+_PHONE = regex.compile(
+    r"(?<![\w:.,-]|\d )(?:(?:[@+]+\d|\(?0)(?:[ ()./-]{0,2}\d){7,}|(?:\(?\d{3}\)?[ .-])?\d{3}[.-]\d{4}|\d{9,})"
+)
+_ADDRESS = regex.compile(r"https?://\S+")
+_NOT_SPOKEN = regex.compile(r"(?m)\[[^\]]*\]|\([\p{Lu} ]+\)|♪|(?<=^[-–]? ?|\) )\p{Lu}{2,}:")
 _ENDED = regex.compile(r"\p{Terminal_Punctuation}\W*$")
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}")
 _ITEM = regex.compile(r"\s*(?:[-*•>]|\d+[.)])\s")
@@ -75,7 +81,7 @@ class ProseReader:
             case "whatsapp":
                 lines = _messages(lines_of(chunks, name), name)
             case "wrapped":
-                lines = _unwrapped(lines_of(chunks, name), _width_of(sample))
+                lines = _unwrapped(lines_of(chunks, name), sample)
             case "text":
                 return chunks
         return (line + "\n" for line in lines)
@@ -91,7 +97,7 @@ def html_prose(page: str) -> Iterator[str]:
 
     tree = LexborHTMLParser(page)
     tree.strip_tags(_NO_PROSE.split(","), recursive=True)
-    for node in reversed(tree.css("[hidden]")):
+    for node in reversed(tree.css(_HIDDEN)):
         node.decompose()
     for node in tree.css(_BLOCKS):
         node.insert_before(_BREAK)
@@ -102,20 +108,36 @@ def html_prose(page: str) -> Iterator[str]:
 def markdown_prose(page: str) -> Iterator[str]:
     from markdown_it import MarkdownIt
 
-    page = regex.sub(r"\A(---|\+\+\+)\r?\n(?=[\w-]+ ?[:=])(?s:.*?)\n\1\r?\n", "", page)  # front matter
-    return html_prose(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(page))
+    page = regex.sub(r"\A(---|\+\+\+)\r?\n(?=(?:#.*\n)*[\w-]+ ?[:=])(?s:.*?)\n\1\r?\n", "", page)  # front matter
+    for block in MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(page):
+        if block.type == "html_block":
+            yield from html_prose(block.content)
+        # What is only indented may well be a paragraph.
+        elif block.type == "inline" or (
+            block.type == "code_block" and not regex.search(r"[={}_<>$]|\w\(|--", block.content)
+        ):
+            kinds = {"softbreak": " ", "hardbreak": " ", "html_inline": "", "image": ""}
+            text = "".join(kinds.get(own.type, own.content) for own in block.children or [block])
+            yield from filter(None, [" ".join(_ADDRESS.sub("", text).split())])
 
 
 def subtitle_prose(text: str, name: str) -> Iterator[str]:
     """A line for each cue, but a sentence that runs over several is joined."""
     import pysubs2
 
+    if text.startswith("WEBVTT"):  # pysubs2 would take its notes and its cues' names for speech
+        blocks = (regex.search(r"(?s)[^\n]*-->.*", block) for block in regex.split(r"\r?\n\r?\n", text))
+        text = "\n\n".join(["WEBVTT", *(regex.sub(r"\n ?\r?(?=\n)|<[\d:.]+>", "", own[0]) for own in blocks if own)])
     try:
         events = pysubs2.SSAFile.from_string(text).get_text_events()
     except Exception as error:  # pysubs2's own, and whatever a damaged cue leads to
         raise WholewordError(f"{name} is not SubRip, WebVTT or SubStation subtitles; name its --format") from error
-    turns = (regex.split(r"(?m)^[-–]\s*", regex.sub(r"\[[^\]]*\]|♪", "", event.plaintext)) for event in events)
-    cues = [cue for turn in chain(*turns) if (cue := " ".join(turn.split()))]
+    cues, shown = list[str](), set[str]()
+    for event in events:
+        lines = html.unescape(event.plaintext).splitlines()
+        new, shown = "\n".join(line for line in lines if line not in shown), set(lines)  # captions that roll repeat
+        turns = regex.split(r"(?m)^[-–](?!\d)\s*", _NOT_SPOKEN.sub("", new))
+        cues += filter(None, (" ".join(turn.split()) for turn in turns))
     is_punctuated, line = 4 * sum(map(bool, map(_ENDED.search, cues))) > len(cues), ""
     for cue, following in pairwise([*cues, ""]):
         line += cue + " "
@@ -128,7 +150,9 @@ def _format_of(name: str, sample: list[str]) -> Format:
     ending = Path(regex.sub(r"\.(gz|xz|bz2)$", "", name.lower())).suffix
     if found := next((format for format, endings in _ENDINGS.items() if ending in endings), None):
         return found
-    if _STAMP.match(next(filter(None, sample), "")):  # its name is in the phone's language, and often changed
+    # An export's name is in the phone's language, and often changed. A diary has times too, but no senders.
+    has_sender = [bool(_AUTHOR.match(line, end)) for line in sample if (end := _stamp_end(line))]
+    if _stamp_end(next(filter(None, sample), "")) and 2 * sum(has_sender) > len(has_sender):
         return "whatsapp"
     return "wrapped" if _is_wrapped(sample) else "text"
 
@@ -163,13 +187,18 @@ def _messages(lines: Iterable[str], name: str) -> Iterator[str]:
     """A line with a time and no author is the app's notice. A line with no time goes on with the one before."""
     is_written = None
     for line in filter(str.strip, lines):
-        if stamp := _STAMP.match(line):
-            author = _AUTHOR.match(line, stamp.end())
+        if end := _stamp_end(line):
+            author = _AUTHOR.match(line, end)
             is_written, line = bool(author), line[author.end() :] if author else ""
         if is_written is None:
             raise WholewordError(f"{name} does not start as a WhatsApp export does; name another --format")
-        if is_written and (text := " ".join(_NOT_WRITTEN.sub("", line).split())):
+        if is_written and (text := " ".join(_PHONE.sub("", _ADDRESS.sub("", _NOT_WRITTEN.sub("", line))).split())):
             yield text
+
+
+def _stamp_end(line: str) -> int:
+    stamp = _STAMP.match(line)
+    return stamp.end() if stamp and _DATE.search(stamp["when"]) and _TIME.search(_DATE.sub("", stamp["when"], 1)) else 0
 
 
 def _width_of(sample: list[str]) -> int:
@@ -193,12 +222,19 @@ def _is_wrapped(sample: list[str]) -> bool:
     return width in _WIDTHS and has_sentences and 2 * len(full) > len(pairs) and 2 * broken > len(full) > 1
 
 
-def _unwrapped(lines: Iterable[str], width: int) -> Iterator[str]:
-    parts = []
+def _unwrapped(lines: Iterable[str], sample: list[str]) -> Iterator[str]:
+    """A hyphen that ends a line stays if both halves are words elsewhere, and the whole is not."""
+    parts, width = [], _width_of(sample)
+    words = set(regex.findall(r"\p{L}+", regex.sub(r"\p{L}+-\n\s*\p{L}+", "", "\n".join(sample).lower())))
     for line, following in pairwise(map(str.rstrip, chain(lines, [""]))):
         parts.append(line.lstrip())
         if _runs_on(line, following, width):
-            parts.append("" if regex.search(r"\p{L}-$", line[-2:]) else " ")
+            if halves := regex.search(r"(\p{L}+)-\n(\p{L}+)", f"{line[-40:]}\n{following.lstrip()[:40]}"):
+                first, second = halves[1].lower(), halves[2]
+                is_compound = not second.islower() or ({first, second} <= words and first + second not in words)
+                parts[-1] = parts[-1] if is_compound else parts[-1][:-1]
+            else:
+                parts.append(" ")
         else:
             yield "".join(parts)
             parts = []

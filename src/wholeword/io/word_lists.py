@@ -12,7 +12,7 @@ from wholeword.text.tokenizer import normalise
 MAX_LISTED = 2_000_000  # rows of a file
 
 _HEADERS = {"word", "words", "term", "terms", "phrase", "blocked", "name", "token"}
-_COUNT_HEADERS = re.compile(r"count|freq|occurrence|^n$", re.IGNORECASE)
+_COUNT_HEADERS = re.compile(r"(?<![a-z])(counts?(?![a-z])|freq|occurrence)|^n$", re.IGNORECASE)
 _REMARK = re.compile(r"\s#\s.*|^#\s.*")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e-?\d+)?%?")
 _COUNTED = re.compile(rf"(?P<word>.*\S)\s+(?P<count>{_NUMBER.pattern})")
@@ -53,11 +53,13 @@ def language_list(code: str) -> tuple[str, dict[str, float], str]:
 
 def read_counts(path: PathLike, encoding: str | None = None) -> Counter[str]:
     """A word with no count, or the rarest of some frequencies, counts once."""
-    rows = read_rows(path, encoding)
+    rows = read_rows(path, encoding, takes_all=True)
     for pattern in (_COUNTED, _COUNT_FIRST):
-        if all(matches := [pattern.fullmatch(entry) for entry, _ in rows]):
+        matches = [pattern.fullmatch(entry) for entry, _ in rows]
+        if all(matches[len(rows) > 2 :]):  # the first may be a header
             rows = [(match["word"], match["count"]) for match in matches if match]
-    values = [(word, _value(count, path)) for entry, count in rows if (word := normalise(entry).strip())]
+    has_fractions = any(re.search("[.,]", count) and not _THOUSANDS.fullmatch(count) for _, count in rows)
+    values = [(word, _value(count, has_fractions, path)) for entry, count in rows if (word := normalise(entry).strip())]
     if not (values := [(word, value) for word, value in values if value > 0]):
         raise WholewordError(f"{name_of(path)} has no words; give one on each line")
     least, counts = min(1.0, *(value for _, value in values)), Counter[str]()
@@ -73,8 +75,11 @@ def read_entries(path: PathLike, encoding: str | None = None) -> list[str]:
     return entries + counted * (len(counted) == len(entries))
 
 
-def read_rows(path: PathLike, encoding: str | None) -> list[tuple[str, str]]:
-    """Each row's word and count. They are the columns so named, or else its first text and its last number."""
+def read_rows(path: PathLike, encoding: str | None, takes_all: bool = False) -> list[tuple[str, str]]:
+    """Each row's word and count. They are the columns so named, or else its first text and its last number.
+
+    With `takes_all`, a row of several texts, such as a name and a surname, gives each with no count.
+    """
     lines = []
     for line in read_lines(path, encoding, may_be_empty=True):
         lines.append(_REMARK.sub("", line))
@@ -102,6 +107,9 @@ def read_rows(path: PathLike, encoding: str | None) -> list[tuple[str, str]]:
     found = []
     for number, row in rows.items():
         cells = [cell for cell in row if cell and not _NUMBER.fullmatch(cell)] or row[:1]
+        if len(cells) > 1 and takes_all:
+            found += [(cell, "") for cell in cells if any(map(str.isalpha, cell))]
+            continue
         if len(cells) > 1 and not is_table:
             raise WholewordError(
                 f"{name_of(path)}, line {number} may be several words or a word and a note; give one on each line, "
@@ -111,10 +119,14 @@ def read_rows(path: PathLike, encoding: str | None) -> list[tuple[str, str]]:
     return found
 
 
-def _value(count: str, path: PathLike) -> float:
+def _value(count: str, has_fractions: bool, path: PathLike) -> float:
     digits = re.sub(r"[\s%]", "", count) or "1"
     try:
-        value = float(re.sub("[.,]", "", digits) if _THOUSANDS.fullmatch(digits) else digits.replace(",", "."))
+        value = float(
+            re.sub("[.,]", "", digits)
+            if _THOUSANDS.fullmatch(digits) and not has_fractions
+            else digits.replace(",", ".")
+        )
     except ValueError:
         value = -1
     if not (value == 0 or 1e-15 <= value <= 1e15):

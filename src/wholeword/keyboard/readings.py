@@ -202,7 +202,8 @@ def _is_name(request: Request, word: str) -> bool:
     if (small := vocabulary.case.lower(word)) == word:
         return False
     if own := vocabulary.count_of(word):
-        return own > vocabulary.count_of(small) and word not in vocabulary.openers
+        others = {small, vocabulary.case.title(small)} - {word}
+        return own > max(map(vocabulary.count_of, others)) and word not in vocabulary.openers
     if vocabulary.count_of(small) or " " + small in request.names or not request.context.known_share(" " + word):
         return False
     return word[1:] != small[1:] or " " + word in request.names or small not in (vocabulary.listed or ())

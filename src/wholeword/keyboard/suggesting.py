@@ -133,24 +133,39 @@ def _rank(network: Network, readings: list[Reading], reach: int) -> _Answer:
 
 def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> _Answer:
     """The first k that the policy allows. An unlikely invented word is offered only if there is no other at all."""
-    policy, context, vocabulary, chosen, spare = request.policy, request.context, network.vocabulary, [], []
+    policy, context, vocabulary, chosen, spare = (
+        request.policy,
+        request.context,
+        network.vocabulary,
+        list[Suggestion](),
+        [],
+    )
     floor = policy.invented_floor * network.settings.has("counts") * (_LISTED_FACTOR if vocabulary.listed else 1)
+    invented = 0
     for forms in ranked:
         if policy.is_blocked and any(policy.is_blocked(form[1]) for form in forms):
             continue
         found = _merge(forms)
         is_listed = vocabulary.listed is not None and found.word in vocabulary.listed
         if not any(form[4] for form in forms):
-            is_offensive = not policy.offensive and offensive_in(vocabulary.likely_language)(found.word)
+            is_offensive = not policy.offensive and offensive_in(vocabulary.likely_language, bool(vocabulary.language))(
+                found.word
+            )
             is_likely = not policy.known_only and (found.probability >= floor or found.source == "pretrained")
             is_likely = is_likely and is_word(found.word)  # an emoji is not made up
             if (is_offensive or not (is_listed or is_likely)) and not is_written(network, context, found.word):
                 spare += [found] * (is_word(found.word) and not is_offensive and not policy.known_only)
                 continue
+            is_invented = not is_listed and found.source == "spelled"
+            takes_last = floor and is_invented and 0 < len(chosen) == invented == request.k - 1
+            if takes_last and not is_written(network, context, found.word):  # that place is for a known word
+                spare.append(found)
+                continue
+            invented += is_invented
         chosen.append(replace(found, source="listed") if is_listed and found.source == "spelled" else found)
         if len(chosen) == request.k:
             break
-    filling = [] if vocabulary.listed else [own for own in spare if own.probability >= _FILLING_FACTOR * floor]
+    filling = [own for own in spare if own.probability >= floor * (1 if vocabulary.listed else _FILLING_FACTOR)]
     offered = sorted((chosen + filling)[: request.k], key=lambda own: -own.probability)
     return _Answer(offered or spare[:1], len(chosen) + len(spare))
 

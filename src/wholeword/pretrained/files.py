@@ -11,6 +11,7 @@ from wholeword.errors import WholewordError, check_installed
 
 _KINDS = ("*.safetensors", "*.json", "*.txt", "*.model")  # no pickles, and no code
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _log = logging.getLogger(__name__)
 
 
@@ -26,6 +27,8 @@ def pinned(name: str) -> tuple[str, str]:
     check_can_load(name)
     if os.path.isdir(name):
         return os.path.abspath(name), _checksum(Path(name))
+    if not _HUB_NAME.fullmatch(name):
+        raise WholewordError(f"there is no folder {name}; give a model's folder, or its name on the hub")
     from huggingface_hub import model_info
 
     with suppress(Exception):  # with no network, the cache may still have it

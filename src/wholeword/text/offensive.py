@@ -11,13 +11,14 @@ from wholeword.text.case import caseless, runs_of
 
 
 @cache
-def offensive_in(language: str) -> Callable[[str], bool]:
-    """A test of a word. English ones count in every language, since every word list has borrowed some."""
+def offensive_in(language: str, is_sure: bool = True) -> Callable[[str], bool]:
+    """A test of a word. Every language has borrowed the worst English ones; if it is in doubt, all count."""
     from glin_profanity.data.dictionary import DictionaryLoader
 
     amendments = tomllib.loads(files(__package__).joinpath("offensive.toml").read_text("utf-8"))
     words, kept, patterns = set[str](), set[str](), []
-    for own in (amendments["en"], amendments.get(language, {})):
+    english = amendments["en"] if language in ("en", "") or not is_sure else {}
+    for own in (amendments["borrowed"], english, amendments.get(language, {})):
         words |= set(map(caseless, DictionaryLoader().get_words(own["list"]) if "list" in own else ()))
         kept |= set(map(caseless, own.get("kept", "").split()))
         patterns += own.get("also", "").split()
@@ -29,7 +30,6 @@ def offensive_in(language: str) -> Callable[[str], bool]:
         key = caseless(word.strip())
         if key in kept:
             return False
-        # Only English puts the word first: Turkish endings and French articles are no words of their own.
         return any(run in words or matches(run) for run in (runs_of(key) if "'" in key else [key]) if run not in kept)
 
     return is_offensive

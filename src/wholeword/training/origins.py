@@ -60,7 +60,7 @@ class Scratch:
         """The held-out text rejoins the counts, so that none of the text is lost."""
         counts, compounds = self.word_counts(corpus, with_held_out=True), Counter(vocabulary.compounds)
         compounds.update(compounds_in(corpus) + Counter(self.compounds))
-        openers = openers_in(corpus, vocabulary)
+        openers = openers_in(corpus, vocabulary) - {token.strip() for token in self.seen}
         return replace(
             vocabulary, counts=counts, compounds=dict(compounds.most_common(_MOST_COMPOUNDS)), openers=openers
         )

@@ -37,6 +37,7 @@ _CHECK_TIME_SHARE = 0.025  # for checks within an epoch, which serve only to sho
 _PATIENCE = 2  # checks without a gain before training goes back to the best, and cools
 _MOST_FAILED_STEPS = 10
 _FEWEST_STEPS = 150  # the limit on epochs gives way to this on a short text
+_UNCHECKED_STEPS = 8  # for a text too short to validate on, which would soon crowd out a word list
 _CRF_STEP_COST = 3  # in steps of the first stage; it sizes the CRF stage where no clock does
 _CARRIED = ("steps", "tokens", "valid_bits", "_best", "_began", "_deadline")  # from a checkpoint
 
@@ -94,6 +95,7 @@ class Trainer:
             self._resume(saved)
         if epochs is None:
             steps = max(_FEWEST_STEPS, math.ceil(self.recipe.max_epochs * len(self.corpus.ids) / self.batch_size))
+            steps = _UNCHECKED_STEPS if self.vocabulary.listed and not self.corpus.valid else steps
             budget = Budget(self._deadline - share * (self._deadline - self._began), steps)
         else:
             tokens = epochs * len(self.corpus.ids)

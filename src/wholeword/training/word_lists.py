@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
@@ -67,7 +67,9 @@ class WordLists:
     @cached_property
     def seen(self) -> dict[str, None]:
         """The tokens of the user's words, which count as if the text had each once."""
-        tokens = (token for entry, _ in self.own.most_common(_MOST_OWN) for token in tokenize(" " + entry))
+        cased = [word for word in islice(self.general, _MOST_OWN) if word[0].isupper()]  # English "I"
+        entries = [*cased, *(entry for entry, _ in self.own.most_common(_MOST_OWN))]
+        tokens = (token for entry in entries for token in tokenize(" " + entry))
         return dict.fromkeys(token for token in tokens if is_token(token) and not offensive_in(self.language)(token))
 
     @property
@@ -108,7 +110,8 @@ def kept_words(base: Model | None) -> list[str]:
     vocabulary = base.network.vocabulary
     if has_text(base) or not vocabulary.listed:
         return vocabulary.words
-    return [word for word in vocabulary.words if word[2:] != word[2:].lower()]
+    cased = (word for word in vocabulary.words if word != word.lower() and word.strip() not in vocabulary.openers)
+    return [word for word in cased if vocabulary.count_of(word.strip()) > vocabulary.count_of(word.strip().lower())]
 
 
 def has_text(model: Model) -> bool:
