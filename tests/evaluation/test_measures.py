@@ -34,7 +34,7 @@ def test_max_words_bounds_the_characters_too():
 
 def test_batched_evaluation_matches_calling_predict(model, unseen_text):
     text = unseen_text[:330] + ' "The (cat) ' + "ta" * 17 + "ville 你好\n"
-    fast, slow = model.evaluate(text), wholeword.measure(model.session().predict, text)
+    fast, slow = model.evaluate(text), wholeword.measure(model.session(learning=False).predict, text)
     assert {name: fast[name] for name in slow} == pytest.approx(slow)
 
 
