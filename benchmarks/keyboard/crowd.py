@@ -72,7 +72,7 @@ async def rounds(port: int, process: int, text: str) -> Row:
         await person(port, text[n * len(text) // (PEOPLE + 2) :], 0.2 + rng.random() / KEYS_PER_SECOND)
         for n in range(PEOPLE)
     ]
-    for number, name in enumerate(("typing", "scoring", "again")):
+    for number, name in enumerate(("first", "scoring", "again")):
         beside = asyncio.create_task(scoring(port, text)) if name == "scoring" else None
         start = number * SECONDS * KEYS_PER_SECOND
         times = np.concatenate(await asyncio.gather(*(typing(port, *own, start) for own in people)))

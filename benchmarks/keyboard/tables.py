@@ -92,7 +92,7 @@ def crowd(plan: Plan) -> Row:
 
 
 def _crowd_table(plan: Plan) -> str:
-    labels = {"typing": "typing", "scoring": "while a long text is scored", "again": "typing again"}
+    labels = {"first": "typing", "scoring": "while a long text is scored", "again": "typing again"}
     runs = {label: crowd(plan)[name] for name, label in labels.items()}
     rows = [
         [label, f"{run['median_ms']:.1f}", f"{run['p99_ms']:.0f}", run["errors"], f"{run['mb']:.0f}"]
