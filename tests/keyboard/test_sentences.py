@@ -307,3 +307,23 @@ def test_other_scripts_are_kept_in_parts_and_forgotten(session):
 def test_a_shouted_message_leaves_the_case_of_common_words(session):
     session.learn("SEE YOU IN THE GARDEN.")
     assert "garden" in words(session, "in the gard")
+
+
+@given(SENTENCES, SENTENCES, st.integers(0, 20))
+def test_a_tail_is_as_long_as_its_sentences(older, newer, count):
+    index = SentenceIndex(older)
+    index.set_newer(newer)
+    last = (older + newer)[::-1][:count]
+    expected = sum(len(tokenize("\v" + own)) for own in last)
+    assert (index.tail_length(count, 1000), index.tail_length(count, 3)) == (expected, min(expected, 3))
+
+
+def test_a_sentence_that_is_still_in_the_text_does_not_count_twice(model, session):
+    text = "The cat wants the garden. The cat wants "
+    type_in(session, text)
+    assert session.learned_sentences()
+    assert session.log_prob(text, "the garden") == pytest.approx(model.session().log_prob(text, "the garden"), abs=0.1)
+    session.predict("")
+    assert (
+        session.log_prob("The cat", " wants the garden") > model.session().log_prob("The cat", " wants the garden") + 5
+    )

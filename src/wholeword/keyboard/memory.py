@@ -43,9 +43,9 @@ class Memory:
             if self._profile.has_changed():
                 self._reload(is_whole=False)
 
-    def mixed_into(self, context: Context, before: Sequence[str]) -> Context:
+    def mixed_into(self, context: Context, before: Sequence[str], cached: int) -> Context:
         context = self.words.mixed_into(context)
-        return recalled(self.index, context, before) if self.index.size else context
+        return recalled(self.index, context, before, cached) if self.index.size else context
 
     def add_words(self, words: Sequence[str]) -> None:
         self._change_words([(word, 1, time) for time, word in enumerate(words, self.words.latest + 1)])

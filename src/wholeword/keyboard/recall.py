@@ -45,9 +45,11 @@ def respaced(vocabulary: Vocabulary, previous: str, token: str) -> str:
     return vocabulary.space_between(previous, word) + word if is_word(token) else token
 
 
-def candidates(index: SentenceIndex, context: Context, before: Sequence[str]) -> Candidates | None:
-    """`before` is the last tokens of the text."""
+def candidates(index: SentenceIndex, context: Context, before: Sequence[str], cached: int = 0) -> Candidates | None:
+    """`before` is the text's last tokens. The index's last `cached` are left out, since u counts them already."""
     found, vocabulary = index.after(before), context.spelled.network.vocabulary
+    if cached:
+        found = found._replace(places=[own[own < index.size - cached] for own in found.places])
     if not len(found.places[0]):
         return None
     places, sizes = np.concatenate(found.places), np.array(list(map(len, found.places)))
@@ -96,8 +98,8 @@ def log_gains(ops: Ops, weights: Mapping[str, Array], facts: Array) -> Array:
     return (units @ weights["output"] + facts @ weights["direct"] + weights["bias"]).clip(max=_MOST)
 
 
-def recalled(index: SentenceIndex, context: Context, before: Sequence[str]) -> Context:
-    if not (found := candidates(index, context, before)):
+def recalled(index: SentenceIndex, context: Context, before: Sequence[str], cached: int = 0) -> Context:
+    if not (found := candidates(index, context, before, cached)):
         return context
     gains, shares = np.exp(log_gains(NUMPY, _weights(), found.facts).astype(float)), dict[str, float]()
     scale = 1 / (1 + gains.sum())

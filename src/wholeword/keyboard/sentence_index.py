@@ -46,6 +46,7 @@ class SentenceIndex:
         self._entries = np.ascontiguousarray(entries)
         self._entries.sort()
         self._older_counts = np.bincount(self._older, minlength=len(self.tokens))
+        self._older_starts = self._starts(self._older)
         self.set_newer([])
 
     def set_newer(self, sentences: Sequence[str]) -> None:
@@ -56,6 +57,7 @@ class SentenceIndex:
         self.counts = np.bincount(self._newer, minlength=len(self.tokens))
         self.counts[: len(self._older_counts)] += self._older_counts
         self.size = len(self._older) + len(self._newer)
+        self._newer_starts = self._starts(self._newer) + len(self._older)
         self._last_keys = self._keys[np.concatenate([before, self._newer])[-2 * LONGEST :]].view(np.int64).tolist()
 
     def __contains__(self, token: object) -> bool:
@@ -64,6 +66,11 @@ class SentenceIndex:
     def count_of(self, word: str) -> int:
         """With or without a space."""
         return sum(int(self.counts[self._numbers[token]]) for token in (word, " " + word) if token in self._numbers)
+
+    def tail_length(self, sentences: int, most: int) -> int:
+        """The tokens in so many of the last sentences."""
+        starts = np.concatenate([self._older_starts[-sentences:], self._newer_starts])[-sentences:] if sentences else []
+        return min(most, self.size - int(starts[0])) if len(starts) else 0
 
     def after(self, tokens: Sequence[str]) -> Occurrences:
         """Where the last tokens of a text came before. A short one follows the latest sentence, as in a routine."""
@@ -91,6 +98,9 @@ class SentenceIndex:
                 False,
             )
         return Occurrences([own[~inside] for own, inside in zip(places, is_inside, strict=True)], True)
+
+    def _starts(self, numbers: Ints) -> Ints:
+        return np.flatnonzero((numbers == self._numbers.get(_START, -1)) | (numbers == self._numbers.get(_GAP, -1)))
 
     def _follows_dot(self, places: Ints) -> np.ndarray:
         found = self.numbers_at(places - 1) == self._numbers.get(".", -1)

@@ -91,6 +91,11 @@ class SentenceWatcher:
     def is_open(self) -> bool:
         return bool(self._before)
 
+    @property
+    def in_view(self) -> int:
+        """How many of the latest sentences were kept from the text that is being typed."""
+        return sum(len(parts) for _, parts in self._kept.values())
+
     def finish(self) -> None:
         self._finish(self._before or "")
         self._before = None

@@ -238,10 +238,12 @@ class Session:
 
     def _lookahead(self, state: State) -> Lookahead:
         if not (self._latest and self._latest[0] is state and self._latest[1] == self._memory.changes):
-            network, memory = self._network, self._memory
+            network, memory, settings = self._network, self._memory, self._network.settings
+            reach = max(settings.window, settings.memory) * settings.has("recent")
+            cached = memory.index.tail_length(self._watcher.sentences.in_view, reach)
 
             def context_of(state: State) -> Context:
-                return memory.mixed_into(next_context(network, state), state.last)
+                return memory.mixed_into(next_context(network, state), state.last, cached)
 
             self._latest = state, memory.changes, Lookahead(network, context_of, state, context_of(state))
         return self._latest[2]
