@@ -69,7 +69,9 @@ class SentenceIndex:
 
     def tail_length(self, sentences: int, most: int) -> int:
         """The tokens in so many of the last sentences."""
-        starts = np.concatenate([self._older_starts[-sentences:], self._newer_starts])[-sentences:] if sentences else []
+        if not sentences:
+            return 0
+        starts = np.concatenate([self._older_starts[-sentences:], self._newer_starts])[-sentences:]
         return min(most, self.size - int(starts[0])) if len(starts) else 0
 
     def after(self, tokens: Sequence[str]) -> Occurrences:
