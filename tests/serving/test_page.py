@@ -259,6 +259,7 @@ def test_the_surprisal_view_keeps_each_line_in_its_direction_and_says_what_it_cu
     page.get_by_label("Colour").check()
     expect(page.locator(".word").last).to_have_text("👨\u200d👩\u200d👧")
     expect(page.locator("#cut")).to_be_visible()
-    lefts = [page.locator(".word").nth(place).bounding_box()["x"] for place in range(-5, 0)]
+    # In one call, since the view may be drawn again at any time.
+    lefts = page.evaluate("[...document.querySelectorAll('.word')].slice(-5).map(own => own.getBoundingClientRect().x)")
     assert lefts[0] > lefts[1] > lefts[2]
     assert lefts[3] < lefts[4]
