@@ -62,6 +62,10 @@ class Context:
             terms["pretrained"] = self.exact.log_weights(words, prefix)
         return np.array([terms.get(name, [IMPOSSIBLE] * (len(words) + 1)) for name in NAMES])
 
+    def log_mass(self, prefix: str) -> float:
+        """log u(p…)"""
+        return float(np.logaddexp.reduce(self.log_terms(prefix, [])[:, 0]))
+
     def known(self, prefix: str, count: int) -> list[str]:
         """The weightiest listed words that begin with a prefix."""
         words = {word for source in self.lists for word in source.best(prefix, count)}

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-import numpy as np
 import regex
 
 from wholeword.inference.dynamic_vocabulary import Context
@@ -80,8 +79,7 @@ def _needs_space(context: Context, stem: str, suggestion: str) -> bool:
     if last in _QUOTES or vocabulary.count_of(last) < _TELLING:
         return not _LINKS.search(stem[-2:])
     first = normalise(suggestion)[0]
-    spaced, joined = (np.logaddexp.reduce(context.log_terms(start, [])[:, 0]) for start in (" " + first, first))
-    return bool(spaced >= joined)
+    return context.log_mass(" " + first) >= context.log_mass(first)
 
 
 def _joining(vocabulary: Vocabulary, text: str) -> str:

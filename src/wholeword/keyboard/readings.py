@@ -4,10 +4,8 @@ import math
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from wholeword.inference.dynamic_vocabulary import Context, Query
-from wholeword.inference.sources.source import WordList
+from wholeword.keyboard.known_prefixes import KnownPrefixes
 from wholeword.keyboard.slips import OTHER_FORM, meanings
 from wholeword.network.network import Network
 from wholeword.text.case import fold, with_final_sigma
@@ -118,19 +116,10 @@ def readings_of(network: Network, request: Request, beam: int) -> list[Reading]:
     if not request.word or request.word != request.prefix.removeprefix(" "):
         return [typed]
 
-    spelled = [
-        WordList.of_training(vocabulary),
-        *([WordList.of_listed(vocabulary.listed)] if vocabulary.listed else []),
-    ]
-    escape = math.exp(context.spelled.log_share) / len(spelled) if beam else 0
-
-    def worth(prefix: str) -> float:
-        return context.known_total(prefix) + escape * sum([own.total(prefix) for own in spelled])
-
-    lists = [*(own.words for own in spelled), *context.own_words()]
-    weights = _other_prefixes(request, vocabulary, lists)
-    worths = {prefix: weight * worth(prefix) for prefix, weight in weights.items()}
-    own_worth = worth(request.prefix) if worths else 0
+    known = KnownPrefixes(context, vocabulary, spells=bool(beam))
+    weights = _other_prefixes(request, vocabulary, known.lists)
+    worths = {prefix: weight * known.worth(prefix) for prefix, weight in weights.items()}
+    own_worth = known.worth(request.prefix) if worths else 0
     least = _NEGLIGIBLE * max([own_worth, *worths.values()])
     readings = [typed]
     for prefix in sorted(worths, key=worths.__getitem__, reverse=True)[:_MOST_READINGS]:
@@ -139,7 +128,7 @@ def readings_of(network: Network, request: Request, beam: int) -> list[Reading]:
     if len(readings) > 1 and not own_worth and network.settings.has_step_crf:
         readings[:2] = readings[1], typed
 
-    readings += _beside_apostrophe(request, vocabulary, worth)
+    readings += _beside_apostrophe(request, vocabulary, known.worth)
     if policy.fuzzy:
         meant = meanings(context, vocabulary, request.prefix, [reading.query.prefix for reading in readings])
         readings += [Reading(request, Query(context, prefix), chance, True, True) for prefix, chance in meant.items()]
@@ -163,7 +152,7 @@ def _beside_apostrophe(request: Request, vocabulary: Vocabulary, worth: Callable
     rest = rest if worth(other + rest) else vocabulary.case.lower(rest)
     if not worth(other + rest):
         return []
-    own, others = (np.logaddexp.reduce(context.log_terms(prefix, [])[:, 0]) for prefix in (start, other))
+    own, others = context.log_mass(start), context.log_mass(other)
     weight = _ELIDED * math.exp(min(max(own - others, -50), 0))
     return [Reading(request, Query(context, other + rest), weight, False, True, head, len(other.removeprefix(" ")))]
 

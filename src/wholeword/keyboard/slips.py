@@ -1,12 +1,11 @@
 """What a typist may have meant: the starts of known words, one slip and any accents away from what was typed."""
 
-import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import compress
 
 from wholeword.inference.dynamic_vocabulary import Context
-from wholeword.inference.sources.source import WordList
+from wholeword.keyboard.known_prefixes import KnownPrefixes
 from wholeword.text.case import fold, plain_letter
 from wholeword.text.sorted_words import branches, span_of
 from wholeword.text.vocabulary import Vocabulary
@@ -28,20 +27,15 @@ def meanings(context: Context, vocabulary: Vocabulary, prefix: str, exact: Colle
     """The likeliest prefixes that lie outside the `exact` ones, each with the chance that it was typed as `prefix`."""
     typed, found = prefix.removeprefix(" "), dict[str, float]()
     spaces = {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
-    spelled = [
-        WordList.of_training(vocabulary),
-        *([WordList.of_listed(vocabulary.listed)] if vocabulary.listed else []),
-    ]
+    known = KnownPrefixes(context, vocabulary)
     characters = vocabulary.characters + vocabulary.alphabet.characters
-    for words in [*(own.words for own in spelled), *context.own_words()]:
+    for words in known.lists:
         own = "".join(sorted(set(characters if len(words) > _FEW_WORDS else "".join(words))))
         for space, chance in spaces.items():
             found |= {meant: chance * more for meant, more in near_prefixes(words, own, space, typed).items()}
 
-    escape = math.exp(context.spelled.log_share) / len(spelled)
-
     def worth(meant: str) -> float:
-        return found[meant] * (context.known_total(meant) + escape * sum(own.total(meant) for own in spelled))
+        return found[meant] * known.worth(meant)
 
     others = (meant for meant in found if not meant.startswith(tuple(exact)))
     return {meant: found[meant] for meant in sorted(others, key=worth, reverse=True)[:_MOST_MEANINGS]}
