@@ -158,7 +158,7 @@ def test_saving_never_replaces_a_file_that_is_not_a_model(model, tmp_path):
     assert (tmp_path / "notes.txt").read_text("utf-8") == "my notes"
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
 def test_a_stored_model_gives_what_it_always_gave(name, monkeypatch):
     """The files were trained on the made-up text of conftest.py. Neither they nor these figures may be regenerated."""
     data = Path(__file__).parents[1] / "data"
