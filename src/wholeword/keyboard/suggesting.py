@@ -17,6 +17,7 @@ from wholeword.text.case import fold, key_of
 from wholeword.text.hashing import hash_untrained
 from wholeword.text.offensive import offensive_in
 from wholeword.text.tokenizer import is_word
+from wholeword.text.vocabulary import Vocabulary
 
 MAX_SUGGESTIONS = 200
 _LISTED_FACTOR = 3  # on the floor, where a word list makes an unknown word more suspect
@@ -25,9 +26,15 @@ _FILLING_FACTOR = 0.1  # on the floor: below that, and below the floor itself wi
 _COMPLETE_BOOST = 15  # on another case of the typed letters, where they are a whole word that is written so
 _WIDEST_SEARCH = 1024
 
-# A log probability, the word, the log terms of its base weight, whether it has a name's capitals, and whether
-# it stands for a training token.
-_Form = tuple[float, str, list[float], bool, bool]
+
+class _Form(NamedTuple):
+    """One way to write a word."""
+
+    log_prob: float
+    word: str
+    log_terms: list[float]  # of its base weight
+    is_name: bool  # by its capitals
+    is_trained: bool  # whether it stands for a training token
 
 
 @dataclass(frozen=True)
@@ -126,31 +133,24 @@ def _rank(network: Network, readings: list[Reading], reach: int) -> _Answer:
                     totals.append(log_odd + (log_prob := log_prob + math.log(_COMPLETE_BOOST)))
                 found.append((log_odd + log_prob, word, terms, is_own_case, token in network.vocabulary.counts))
     log_total, merged = float(np.logaddexp.reduce(totals)), dict[str, list[_Form]]()
-    for form in found:
-        merged.setdefault(fold(form[1]), []).append((max(form[0] - log_total, IMPOSSIBLE), *form[1:]))
+    for log_prob, word, terms, is_name, is_trained in found:
+        form = _Form(max(log_prob - log_total, IMPOSSIBLE), word, terms, is_name, is_trained)
+        merged.setdefault(fold(word), []).append(form)
     return _chosen(network, request, sorted(merged.values(), key=_probability, reverse=True))
 
 
 def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> _Answer:
     """The first k that the policy allows. An unlikely invented word is offered only if there is no other at all."""
-    policy, context, vocabulary, chosen, spare = (
-        request.policy,
-        request.context,
-        network.vocabulary,
-        list[Suggestion](),
-        [],
-    )
+    policy, context, vocabulary = request.policy, request.context, network.vocabulary
     floor = policy.invented_floor * network.settings.has("counts") * (_LISTED_FACTOR if vocabulary.listed else 1)
-    invented = 0
+    chosen, spare, invented = list[Suggestion](), list[Suggestion](), 0
     for forms in ranked:
-        if policy.is_blocked and any(policy.is_blocked(form[1]) for form in forms):
+        if policy.is_blocked and any(policy.is_blocked(form.word) for form in forms):
             continue
         found = _merge(forms)
         is_listed = vocabulary.listed is not None and found.word in vocabulary.listed
-        if not any(form[4] for form in forms):
-            is_offensive = not policy.offensive and offensive_in(vocabulary.likely_language, bool(vocabulary.language))(
-                found.word
-            )
+        if not any(form.is_trained for form in forms):
+            is_offensive = not policy.offensive and _is_offensive(vocabulary, found.word)
             is_likely = not policy.known_only and (found.probability >= floor or found.source == "pretrained")
             is_likely = is_likely and is_word(found.word)  # an emoji is not made up
             if (is_offensive or not (is_listed or is_likely)) and not is_written(network, context, found.word):
@@ -170,6 +170,10 @@ def _chosen(network: Network, request: Request, ranked: list[list[_Form]]) -> _A
     return _Answer(offered or spare[:1], len(chosen) + len(spare))
 
 
+def _is_offensive(vocabulary: Vocabulary, word: str) -> bool:
+    return offensive_in(vocabulary.likely_language, bool(vocabulary.language))(word)
+
+
 def is_written(network: Network, context: Context, word: str) -> bool:
     """Whether the training text, the text so far or the learned words have it, in one of its usual forms."""
     tokens = [space + form for form in _forms_of(network, word) for space in (" ", "")]
@@ -181,16 +185,16 @@ def is_written(network: Network, context: Context, word: str) -> bool:
 
 
 def _probability(forms: list[_Form]) -> float:
-    return min(1.0, sum([math.exp(form[0]) for form in forms]))
+    return min(1.0, sum([math.exp(form.log_prob) for form in forms]))
 
 
 def _merge(forms: list[_Form]) -> Suggestion:
     """One suggestion for a word's forms, spelled as a name or else as the likeliest."""
-    top, word = max(form[0] for form in forms), max(forms, key=lambda form: (form[3], form[0]))[1]
-    by_source = [0.0] * len(NAMES)
-    for log_prob, _, log_terms, _, _ in forms:
-        largest = max(log_terms)
-        terms = [math.exp(term - largest) for term in log_terms]
-        scale = math.exp(log_prob - top) / sum(terms)
+    top, by_source = max(form.log_prob for form in forms), [0.0] * len(NAMES)
+    word = max(forms, key=lambda form: (form.is_name, form.log_prob)).word
+    for form in forms:
+        largest = max(form.log_terms)
+        terms = [math.exp(term - largest) for term in form.log_terms]
+        scale = math.exp(form.log_prob - top) / sum(terms)
         by_source = [own + scale * term for own, term in zip(by_source, terms, strict=True)]
     return Suggestion(word, _probability(forms), NAMES[by_source.index(max(by_source))])

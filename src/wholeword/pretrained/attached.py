@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -43,6 +43,11 @@ class Pretrained:
         if len(loaded.pieces.bytes) != len(self.wholeness):
             raise WholewordError(f"{self.name} is not the model that was attached; run 'wholeword train --from' again")
         return loaded
+
+    def holding(self, loaded: Loaded) -> Self:
+        """Itself, spared from loading."""
+        vars(self)["loaded"] = loaded
+        return self
 
     @cached_property
     def primed(self) -> tuple[Attention, Place]:

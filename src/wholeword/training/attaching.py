@@ -46,8 +46,7 @@ def chosen(name: str | None, earlier: Pretrained | None) -> Pretrained | None:
         pretrained = replace(earlier, name=name)
     else:
         pretrained = Pretrained(name, revision, "", wholeness_of(*loaded), SHARE_WEIGHTS, WORD_WEIGHTS)
-    vars(pretrained)["loaded"] = loaded
-    return pretrained
+    return pretrained.holding(loaded)
 
 
 def words_of(pretrained: Pretrained | None) -> dict[str, float]:
@@ -59,9 +58,7 @@ def words_of(pretrained: Pretrained | None) -> dict[str, float]:
 
 
 def changed(pretrained: Pretrained, **changes: object) -> Pretrained:
-    new = replace(pretrained, **changes)  # type: ignore[arg-type]
-    vars(new)["loaded"] = pretrained.loaded
-    return new
+    return replace(pretrained, **changes).holding(pretrained.loaded)  # type: ignore[arg-type]
 
 
 def primed(pretrained: Pretrained, corpus: Corpus) -> Pretrained:
