@@ -134,6 +134,15 @@ def test_a_session_reads_only_what_changed(model, text, monkeypatch):
     assert 0 < len(read) < 12
 
 
+def test_a_session_keeps_few_states_and_an_edit_reads_little_more_than_what_follows_it(model, text):
+    reader, text = incremental.IncrementalReader(model.network), text[:6000]
+    for end in range(0, len(text) + 1, 6):
+        reader.read(text[:end])
+    assert len(reader._bookmarks) <= 14
+    for back in (20, 100, 1000):
+        assert back <= reader.unread(text[:-back] + "#" * back) <= 4 * (back + 10)
+
+
 def test_decomposed_context_changes_nothing_but_the_form(model):
     text = "The café owner walked in the th"
     assert [unicodedata.normalize("NFC", w) for w in words(model, unicodedata.normalize("NFD", text))] == words(

@@ -141,6 +141,13 @@ def test_a_long_text_is_read_once_and_in_steps(client, model, text, monkeypatch)
     assert 0 < sum(read) < 100
 
 
+def test_one_endless_word_is_not_read_again_at_every_step(client, model, monkeypatch):
+    read, embed = [], model.network.reader.embed
+    monkeypatch.setattr(model.network.reader, "embed", lambda tokens: read.extend(tokens.texts) or embed(tokens))
+    assert client.post("predict", json={"text": "a" * 30_000}).is_success
+    assert 30_000 <= sum(map(len, read)) < 5 * 30_000
+
+
 def test_keys_are_answered_while_a_long_text_is_scored(model, text):
     async def finished_in_order():
         transport, order = httpx.ASGITransport(make_app(model)), []

@@ -11,7 +11,7 @@ from wholeword.text.tokenizer import LOOKAHEAD, MAX_LETTERS, normalise
 
 MAX_CONTEXT = 1_000_000  # characters
 
-_MAX_BOOKMARKS = 64
+_REREAD = 4  # an edit costs at most about so many times the reading of what follows it
 _UNSETTLED = 500  # characters at the end of a text, where most edits come
 _SINGLY = 3  # the last tokens each get a bookmark, since edits come at the end
 
@@ -61,13 +61,14 @@ class IncrementalReader:
             else:
                 bookmark, doubtful = Bookmark(offset, advance(self._network, bookmark.state, part), part), []
             # Reading must not resume inside a word, where a long token or its apostrophe may have left off.
-            can_resume = all(len(token) < MAX_LETTERS for token in tokens[max(0, end - 2) : end])
-            # States far apart share no cache, so a long paste is marked only 1, 2, 4, … chunks from its end.
-            if can_resume and ((len(tokens) - end) // CHUNK).bit_count() <= 1:
+            if all(len(token) < MAX_LETTERS for token in tokens[max(0, end - 2) : end]):
                 bookmarks.append(bookmark)
-            if len(bookmarks) > _MAX_BOOKMARKS:
-                del bookmarks[1 : _MAX_BOOKMARKS // 2 : 2]
+                self._thin()
         return bookmark, prefix, word
+
+    def unread(self, text: str) -> int:
+        """How many characters at the end of a normalised text `read` would go through."""
+        return len(text) - next((own.offset for own in self._bookmarks[::-1] if self._still_holds(own, text)), 0)
 
     def before_last(self, text: str, count: int) -> tuple[State, list[str]]:
         """The last `count` tokens of a normalised text, finished or not, and the state before them."""
@@ -76,6 +77,13 @@ class IncrementalReader:
             if len(tokens := self._network.vocabulary.tokenizer.tokenize(text[bookmark.offset :])) >= count:
                 break
         return advance(self._network, bookmark.state, tokens[:-count]), tokens[-count:]
+
+    def _thin(self) -> None:
+        """Each has its own copy of the window's keys, so they lie ever further apart from the end."""
+        bookmarks, size = self._bookmarks, len(self._text)
+        for row in range(len(bookmarks) - _SINGLY - 2, 0, -1):
+            if size - bookmarks[row - 1].offset <= _REREAD * (size - bookmarks[row + 1].offset):
+                del bookmarks[row]
 
     def _still_holds(self, bookmark: Bookmark, text: str) -> bool:
         end = bookmark.offset + LOOKAHEAD

@@ -99,6 +99,11 @@ class Session:
         with self._lock:
             return as_typed(text, self._reader.read(self._reader.normalised(text))[2])
 
+    def unread(self, text: str) -> int:
+        """About how many characters at the end of the text the next call would have to read."""
+        with self._lock:
+            return self._reader.unread(self._reader.normalised(text))
+
     def next_characters(self, text: str) -> dict[str, float]:
         """Each character's probability, likeliest first. The key "" stands for all those that are not listed."""
         self._network.settings.check_scores_words()

@@ -1,76 +1,58 @@
 """The routes for typing and scoring.
 
-They run on the event loop: threads would only fight over Python's lock. So long work is cut into steps of a few
-milliseconds, between which other people's keys are answered.
+They run on the event loop, since threads would only fight over Python's lock.
 """
 
 import asyncio
 import json
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from wholeword.keyboard.accepting import Edit
 from wholeword.keyboard.session import Session
 from wholeword.model import Model
 from wholeword.scoring.bits import WordScore, score_stream
 from wholeword.serving.bodies import Accepting, Offer, PhraseOffer, Phrasing, Scanning, Text, Typing
-from wholeword.serving.people import People, Person, unknown_token
-from wholeword.serving.profiles import token_of
-from wholeword.text.tokenizer import shared_length
+from wholeword.serving.pacing import Pacer
+from wholeword.serving.people import People, unknown_token
+from wholeword.serving.profiles import Token
 
 REPLACES = "Wholeword-Replaces"
 
 _STEP_TOKENS = 32  # that are scored at once
 _STEP_CHARACTERS = 600  # that are read at once
-_STEP_SECONDS = 0.004
-_BUSY_SECONDS = 1.0  # after a key, for which long work leaves the loop free half the time
 _FEW = 10  # suggestions; more are found on a thread
-_LONG_JOBS = 4  # at once, which bounds their memory
-
-
-class Pacer:
-    def __init__(self) -> None:
-        self.last_key, self.turns = -_BUSY_SECONDS, asyncio.Semaphore(_LONG_JOBS)
-        self._free_until = 0.0
-
-    async def pause(self) -> None:
-        """After a step. However many jobs there are, their steps come apart."""
-        now = time.monotonic()
-        is_busy = now - self.last_key < _BUSY_SECONDS
-        self._free_until = max(now, self._free_until + _STEP_SECONDS) + _STEP_SECONDS if is_busy else 0
-        await asyncio.sleep(max(0, self._free_until - now))
 
 
 def keyboard_routes(model: Model, open_session: Callable[[], Session], people: People | None) -> APIRouter:
     router, pacer = APIRouter(), Pacer()
-    Token = Annotated[str | None, Depends(token_of)]
 
-    async def read(person: Person, text: str) -> Session:
-        assert person.session
-        if len(text) - (known := shared_length(person.text, text)) > _STEP_CHARACTERS:
+    async def read(session: Session, text: str) -> Session:
+        if (unread := session.unread(text)) > _STEP_CHARACTERS:
             async with pacer.turns:
-                for end in range(known + _STEP_CHARACTERS, len(text), _STEP_CHARACTERS):
-                    person.session.word_so_far(text[:end])
+                end = max(0, len(text) - unread) + _STEP_CHARACTERS
+                while end < len(text):
+                    session.word_so_far(text[:end])
+                    # Reading cannot stop inside a word, so there the steps double.
+                    end += max(_STEP_CHARACTERS, session.unread(text[:end]))
                     await pacer.pause()
-        else:
-            pacer.last_key = time.monotonic()
-        person.text = text
-        return person.session
+        pacer.note_key()
+        return session
 
     @asynccontextmanager
     async def session_at(text: str, token: str | None) -> AsyncIterator[Session]:
         if token is None:
             with open_session() as session:
-                yield await read(Person(session), text)
+                yield await read(session, text)
         elif people is None:
             raise unknown_token()
         else:
             async with people.using(token) as person:
-                yield await read(person, text)
+                assert person.session
+                yield await read(person.session, text)
 
     def edit(session: Session, body: Typing, suggestion: str) -> dict[str, Edit]:
         return {} if body.after is None else {"edit": session.accept(body.text, body.after, suggestion)}

@@ -26,7 +26,6 @@ _PRETRAINED_BYTES = 6_000_000  # what a session's attention cache counts as
 @dataclass
 class Person:
     session: Session | None = None
-    text: str = ""  # that the session read last
     size: int = 0
     users: int = 0  # requests that have it or wait for it
     used: float = 0.0
@@ -76,10 +75,10 @@ class People:
             person.users, person.used = person.users - 1, time.monotonic()
             if person.session is None and not person.users:
                 del self._people[path]
-            self.make_room()
 
     def weigh(self, token: str) -> None:
         self._people[self._path(token)].size = self._path(token).stat().st_size + self._overhead
+        self.make_room()
 
     async def erase(self, token: str) -> None:
         """A damaged profile can be erased too."""
@@ -87,7 +86,7 @@ class People:
             if person.session:
                 await asyncio.to_thread(person.session.clear)
                 person.session.close()
-            person.session, person.text, path = None, "", self._path(token)
+            person.session, path = None, self._path(token)
             for own in self._folder.glob(path.name + "*"):  # with SQLite's journal, if a kill left one
                 own.unlink()
             self._count -= 1

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 _BEARER = HTTPBearer(auto_error=False, description="A token from POST /profiles.")
 
 
-async def token_of(
+async def _token_of(
     request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 ) -> str | None:
     """Another scheme, such as a proxy's password, is none of ours."""
@@ -26,9 +26,11 @@ async def token_of(
     return given.credentials if given else None
 
 
+Token = Annotated[str | None, Depends(_token_of)]
+
+
 def profile_routes(people: People | None) -> APIRouter:
     router = APIRouter()
-    Token = Annotated[str | None, Depends(token_of)]
 
     def everyone() -> People:
         if people is None:
