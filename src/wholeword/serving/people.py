@@ -75,10 +75,10 @@ class People:
             person.users, person.used = person.users - 1, time.monotonic()
             if person.session is None and not person.users:
                 del self._people[path]
+            self.make_room()
 
     def weigh(self, token: str) -> None:
         self._people[self._path(token)].size = self._path(token).stat().st_size + self._overhead
-        self.make_room()
 
     async def erase(self, token: str) -> None:
         """A damaged profile can be erased too."""
