@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from wholeword.inference.dynamic_vocabulary import Context, Query
 from wholeword.keyboard.known_prefixes import KnownPrefixes
-from wholeword.keyboard.slips import OTHER_FORM, meanings
+from wholeword.keyboard.slips import OTHER_FORM, meanings, spacings
 from wholeword.network.network import Network
 from wholeword.text.case import fold, with_final_sigma
 from wholeword.text.hangul import is_hangul, keys_of
@@ -160,7 +160,7 @@ def _beside_apostrophe(request: Request, vocabulary: Vocabulary, worth: Callable
 def _other_prefixes(request: Request, vocabulary: Vocabulary, lists: Sequence[Sequence[str]]) -> dict[str, float]:
     """That some known word has, each with the chance that it would be typed so. None begins with another."""
     typed, found = request.word, dict[str, float]()
-    spaces = {" ": 1.0} if request.prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
+    spaces = spacings(request.prefix)
     other_case = 1.0 if request.shouts else OTHER_FORM
     for words in lists:
         for space, chance in spaces.items():

@@ -23,10 +23,15 @@ _MOST_MEANINGS = 6
 _FEW_WORDS = 2000  # whose own characters are worth listing
 
 
+def spacings(prefix: str) -> dict[str, float]:
+    """What may stand before the typed letters, each with the chance that it was typed as in `prefix`."""
+    return {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
+
+
 def meanings(context: Context, vocabulary: Vocabulary, prefix: str, exact: Collection[str]) -> dict[str, float]:
     """The likeliest prefixes that lie outside the `exact` ones, each with the chance that it was typed as `prefix`."""
     typed, found = prefix.removeprefix(" "), dict[str, float]()
-    spaces = {" ": 1.0} if prefix.startswith(" ") else {"": 1.0, " ": OTHER_FORM}
+    spaces = spacings(prefix)
     known = KnownPrefixes(context, vocabulary)
     characters = vocabulary.characters + vocabulary.alphabet.characters
     for words in known.lists:
